@@ -3,35 +3,13 @@ package helm
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
 
 	"helm.sh/helm/v4/pkg/release/common"
 	release "helm.sh/helm/v4/pkg/release/v1"
-	"k8s.io/apimachinery/pkg/labels"
-
-	"github.com/eks-slipway/slipway/internal/kube"
 )
-
-// Wait says how much of a release must be ready before its installation counts as done.
-// Hooks and CRDs are always waited for.
-type Wait int
-
-// The degrees of waiting.
-const (
-	WaitAll Wait = iota
-	WaitPods
-	WaitNone
-)
-
-// Refs returns the objects to wait for.
-func (w Wait) Refs(objects []*Object) []kube.Ref {
-	return Awaited(slices.DeleteFunc(slices.Clone(objects), func(o *Object) bool {
-		return w == WaitNone || w == WaitPods && kube.PodTemplate(o.Data) == nil
-	}))
-}
 
 // Install describes a release's next revision.
 type Install struct {
@@ -45,8 +23,10 @@ type Install struct {
 	Fresh bool
 	// NoHooks is for a revision that changes nothing.
 	NoHooks bool
-	Wait    Wait
-	Timeout time.Duration
+	// NoRollback leaves a failed upgrade as it is.
+	NoRollback bool
+	Wait       Wait
+	Timeout    time.Duration
 }
 
 // Render returns the objects of the next revision: with lookups answered, and the earlier revisions' random values.
@@ -104,7 +84,7 @@ func (r *Releases) Install(ctx context.Context, in Install, report func(string))
 		next.hooks = nil
 	}
 	begun, err := r.deploy(ctx, next, report)
-	if err == nil || !begun || earlier.Good == nil || ctx.Err() != nil {
+	if err == nil || !begun || earlier.Good == nil || in.NoRollback || ctx.Err() != nil {
 		return err
 	}
 	outcome, back := r.rollBack(ctx, next, report)
@@ -112,91 +92,4 @@ func (r *Releases) Install(ctx context.Context, in Install, report func(string))
 		return fmt.Errorf("%w\n  the return to revision %d failed too: %w", err, earlier.Good.Version, back)
 	}
 	return fmt.Errorf("%w\n  %s", err, outcome)
-}
-
-// revision is one pass through Helm's states, from pending to deployed or failed.
-type revision struct {
-	Install
-	record         *Record
-	number         int
-	earlier        *Earlier
-	objects, hooks []*Object
-	// stale deletes the objects of earlier revisions that this one does not have.
-	stale     kube.Deletion
-	pending   common.Status
-	pre, post release.HookEvent
-	verb      string
-	// plain is set if the objects are those of the repeatable render, and so hold nothing generated.
-	plain bool
-}
-
-// deploy reports whether it got as far as writing the revision.
-func (r *Releases) deploy(ctx context.Context, next revision, report func(string)) (begun bool, err error) {
-	record := next.record
-	record.Version, record.Info.LastDeployed = next.number, time.Now()
-	record.Info.FirstDeployed = record.Info.LastDeployed
-	if good := next.earlier.Good; good != nil {
-		record.Info.FirstDeployed, record.Labels = good.Info.FirstDeployed, good.Labels
-	}
-	if record.Note != nil {
-		record.Note.Revision = next.number
-	}
-	if next.plain {
-		record.Labels = labels.Merge(record.Labels, labels.Set{plainLabel: plainMark(next.number, next.Note.Digest)})
-	}
-	// The record is written whole or not at all, and an interruption is then recorded in it.
-	steady := context.WithoutCancel(ctx)
-	if err := r.save(steady, record, next.pending, next.verb+" underway", true); err != nil {
-		return false, err
-	}
-	if err := r.carryOut(ctx, next, report); err != nil {
-		return true, errors.Join(err, r.save(steady, record, common.StatusFailed, next.verb+" failed: "+r.mask(err.Error()), false))
-	}
-	for _, old := range next.earlier.Records {
-		if old.Info.Status == common.StatusDeployed {
-			if err := r.save(steady, old, common.StatusSuperseded, old.Info.Description, false); err != nil {
-				return false, err
-			}
-		}
-	}
-	if err := r.save(steady, record, common.StatusDeployed, next.verb+" complete", false); err != nil {
-		return false, err
-	}
-	old := next.History
-	old.Revisions = slices.DeleteFunc(slices.Clone(old.Revisions), func(rev Revision) bool { return rev.Number > next.number-maxHistory })
-	return false, r.Forget(ctx, old)
-}
-
-func (r *Releases) mask(text string) string {
-	if r.Mask == nil {
-		return text
-	}
-	return r.Mask(text)
-}
-
-func (r *Releases) carryOut(ctx context.Context, next revision, report func(string)) error {
-	phases := []func(context.Context) error{
-		func(ctx context.Context) error { return r.runHooks(ctx, next.hooks, next.pre, report) },
-		func(ctx context.Context) error { return r.Apply(ctx, next.History, next.objects, next.Fresh, report) },
-		// A webhook that is no longer wanted could block the rest from becoming ready.
-		func(ctx context.Context) error { return r.Guard().Remove(ctx, next.stale, report) },
-		func(ctx context.Context) error {
-			return r.Cluster.Wait(ctx, next.Wait.Refs(next.objects), kube.HealthOf, report)
-		},
-		func(ctx context.Context) error { return r.runHooks(ctx, next.hooks, next.post, report) },
-	}
-	return inTurn(ctx, next.Timeout, phases...)
-}
-
-// inTurn gives each phase the whole timeout, as Helm does.
-func inTurn(ctx context.Context, timeout time.Duration, phases ...func(context.Context) error) error {
-	for _, phase := range phases {
-		bounded, cancel := context.WithTimeout(ctx, timeout)
-		err := phase(bounded)
-		cancel()
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }

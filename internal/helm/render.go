@@ -1,24 +1,16 @@
 package helm
 
 import (
-	"bytes"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
-	"fmt"
 	"maps"
-	"path"
-	"regexp"
 	"slices"
-	"strings"
 
 	"helm.sh/helm/v4/pkg/chart/common"
 	valuesutil "helm.sh/helm/v4/pkg/chart/common/util"
 	chart "helm.sh/helm/v4/pkg/chart/v2"
 	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
 	"helm.sh/helm/v4/pkg/engine"
-	release "helm.sh/helm/v4/pkg/release/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/eks-slipway/slipway/internal/helm/limit"
@@ -35,6 +27,8 @@ type Input struct {
 	KubeVersion string
 	// Kinds are the APIs that the chart may see.
 	Kinds kube.Kinds
+	// Patches change what the templates give.
+	Patches []Patch
 	// Unchecked skips the chart's values schema.
 	Unchecked bool
 }
@@ -91,10 +85,6 @@ func (p Parser) render(ctx context.Context, in Input, live *Live, meter *limit.M
 	if err := chartutil.ProcessDependencies(c, values); err != nil {
 		return nil, err
 	}
-	version, err := common.ParseKubeVersion(in.KubeVersion)
-	if err != nil {
-		return nil, err
-	}
 	out := &Rendering{Enabled: c}
 	for _, crd := range c.CRDObjects() {
 		objects, err := p.Parse(crd.Filename, string(crd.File.Data))
@@ -103,8 +93,10 @@ func (p Parser) render(ctx context.Context, in Input, live *Live, meter *limit.M
 		}
 		out.CRDs = append(out.CRDs, objects...)
 	}
-	capabilities := common.DefaultCapabilities.Copy()
-	capabilities.KubeVersion, capabilities.APIVersions = *version, in.Kinds.With(Defined(out.CRDs)...).Versions()
+	capabilities, err := capabilitiesOf(in.KubeVersion, in.Kinds.With(Defined(out.CRDs)...))
+	if err != nil {
+		return nil, err
+	}
 	options := common.ReleaseOptions{Name: in.Release, Namespace: in.Namespace, IsInstall: true, Revision: 1}
 	if live != nil {
 		options.IsInstall, options.IsUpgrade, options.Revision = !live.Upgrade, live.Upgrade, max(1, live.Revision)
@@ -136,70 +128,6 @@ func (p Parser) render(ctx context.Context, in Input, live *Live, meter *limit.M
 	return out, p.collect(out, in, files, meter)
 }
 
-var outsideRef = regexp.MustCompile(`"\$ref"\s*:\s*"(https?|file)://[^"]*"`)
-
-// validate checks values against the chart's schemas. Helm refuses a whole schema that refers to
-// another file, so such references are taken to allow anything.
-func validate(top *chart.Chart, values map[string]any) error {
-	top = clone(top)
-	Walk(top, func(c *chart.Chart) {
-		if bytes.Contains(c.Schema, []byte("://")) {
-			c.Schema = outsideRef.ReplaceAllLiteral(c.Schema, []byte(`"$comment": ""`))
-		}
-	})
-	return valuesutil.ValidateAgainstSchema(top, values)
-}
-
-func installable(c *chart.Chart) error {
-	if c.Metadata.Type == "library" {
-		return fmt.Errorf("%s is a library chart, which cannot be installed", c.Name())
-	}
-	for _, d := range c.Metadata.Dependencies {
-		if !slices.ContainsFunc(c.Dependencies(), func(sub *chart.Chart) bool { return sub.Name() == d.Name }) {
-			return fmt.Errorf(`the subchart %s is not in the chart's charts/ folder; "helm dependency build" puts it there`, d.Name)
-		}
-	}
-	return nil
-}
-
-func (p Parser) collect(out *Rendering, in Input, files map[string]string, meter *limit.Meter) error {
-	sum := sha256.New()
-	if err := json.NewEncoder(sum).Encode([]any{in.Chart.Digest, in.Values}); err != nil {
-		return err
-	}
-	for _, name := range slices.Sorted(maps.Keys(files)) {
-		if strings.HasSuffix(name, "NOTES.txt") {
-			if name == path.Join(out.Enabled.Name(), "templates", "NOTES.txt") {
-				out.Notes = files[name]
-			}
-			continue
-		}
-		meter.Output(name, files[name])
-		objects, err := p.Parse(name, files[name])
-		if err != nil {
-			return err
-		}
-		for _, o := range objects {
-			switch {
-			case o.Hook == nil:
-				out.Objects = append(out.Objects, o)
-			case o.Runs(release.HookPreInstall, release.HookPostInstall, release.HookPreUpgrade, release.HookPostUpgrade,
-				release.HookPreDelete, release.HookPostDelete, release.HookPreRollback, release.HookPostRollback):
-				out.Hooks = append(out.Hooks, o)
-			default:
-				out.Tests = append(out.Tests, o)
-				continue
-			}
-			sum.Write(o.JSON)
-		}
-	}
-	byKind(out.Objects)
-	byKind(out.Hooks)
-	out.Digest = hex.EncodeToString(sum.Sum(nil))
-	out.Settle(in.Namespace, in.Kinds)
-	return nil
-}
-
 // Settle is the function Settle for all objects, with the rendering's own CRDs counted as served.
 func (r *Rendering) Settle(namespace string, kinds kube.Kinds) {
 	all := r.All()
@@ -215,21 +143,4 @@ func Defined(objects []*Object) []apis.Kind {
 		}
 	}
 	return kinds
-}
-
-// Asks returns the API groups that a chart's templates test for by name. It reports
-// whether they also make a test whose group cannot be told from its text.
-func (c *Chart) Asks() (groups []string, others bool) {
-	Walk(c.Chart, func(c *chart.Chart) {
-		for _, t := range c.Templates {
-			for _, test := range bytes.Split(t.Data, []byte(".APIVersions"))[1:] {
-				name, literal := bytes.CutPrefix(test, []byte(`.Has "`))
-				end := bytes.IndexAny(name, `/"`)
-				if others = others || !literal || end < 0; literal && end >= 0 {
-					groups = append(groups, string(name[:end]))
-				}
-			}
-		}
-	})
-	return groups, others
 }

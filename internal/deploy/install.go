@@ -1,0 +1,42 @@
+package deploy
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/eks-slipway/slipway/internal/helm"
+	"github.com/eks-slipway/slipway/internal/render"
+)
+
+func (l *live) wait(u *render.Unit) helm.Wait {
+	switch {
+	case !l.session.options.NoWait:
+		return helm.WaitAll
+	case u.Serves:
+		return helm.WaitPods
+	}
+	return helm.WaitNone
+}
+
+func (l *live) install(u *render.Unit) helm.Install {
+	note := helm.Note{Addon: u.Addon, Key: u.Key, Digest: u.Digest, TimeoutSeconds: int(u.Timeout.Seconds())}
+	note.CRDs, note.Source, note.MadeCluster = helm.CRDNames(u.CRDs), l.session.file, l.session.base.Cluster.Managed()
+	for _, other := range l.wanted.result.Before(u) {
+		note.Needs = append(note.Needs, other.Key)
+	}
+	if u.Entry != nil {
+		for _, role := range u.Entry.Roles {
+			note.Roles = append(note.Roles, string(role))
+		}
+	}
+	// The values are maps, lists and scalars, which always encode.
+	values, _ := json.Marshal([]any{u.Input.Values, u.Plain})
+	for _, value := range slices.Sorted(maps.Values(l.session.secrets)) {
+		if quoted, _ := json.Marshal(value); strings.Contains(string(values), string(quoted[1:len(quoted)-1])) {
+			note.Secrets = append(note.Secrets, value)
+		}
+	}
+	return helm.Install{Input: u.Input, Repeatable: u.Rendering, History: l.historyOf(u), Note: note, Wait: l.wait(u), Timeout: u.Timeout}
+}

@@ -1,0 +1,38 @@
+package helm
+
+import (
+	"bytes"
+
+	"helm.sh/helm/v4/pkg/chart/common"
+	chart "helm.sh/helm/v4/pkg/chart/v2"
+
+	"github.com/eks-slipway/slipway/internal/kube"
+)
+
+// capabilitiesOf returns what templates see as .Capabilities.
+func capabilitiesOf(kubeVersion string, kinds kube.Kinds) (*common.Capabilities, error) {
+	version, err := common.ParseKubeVersion(kubeVersion)
+	if err != nil {
+		return nil, err
+	}
+	capabilities := common.DefaultCapabilities.Copy()
+	capabilities.KubeVersion, capabilities.APIVersions = *version, kinds.Versions()
+	return capabilities, nil
+}
+
+// Asks returns the API groups that a chart's templates test for by name. It reports
+// whether they also make a test whose group cannot be told from its text.
+func (c *Chart) Asks() (groups []string, others bool) {
+	Walk(c.Chart, func(c *chart.Chart) {
+		for _, t := range c.Templates {
+			for _, test := range bytes.Split(t.Data, []byte(".APIVersions"))[1:] {
+				name, literal := bytes.CutPrefix(test, []byte(`.Has "`))
+				end := bytes.IndexAny(name, `/"`)
+				if others = others || !literal || end < 0; literal && end >= 0 {
+					groups = append(groups, string(name[:end]))
+				}
+			}
+		}
+	})
+	return groups, others
+}

@@ -1,0 +1,60 @@
+package helm
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	release "helm.sh/helm/v4/pkg/release/v1"
+
+	"github.com/eks-slipway/slipway/internal/helm/limit"
+)
+
+// collect turns the text of a chart's templates into a rendering's objects, hooks and notes.
+func (p Parser) collect(out *Rendering, in Input, files map[string]string, meter *limit.Meter) error {
+	sum := sha256.New()
+	if err := json.NewEncoder(sum).Encode([]any{in.Chart.Digest, in.Values}); err != nil {
+		return err
+	}
+	var all []*Object
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		if strings.HasSuffix(name, "NOTES.txt") {
+			if name == path.Join(out.Enabled.Name(), "templates", "NOTES.txt") {
+				out.Notes = files[name]
+			}
+			continue
+		}
+		meter.Output(name, files[name])
+		objects, err := p.Parse(name, files[name])
+		if err != nil {
+			return err
+		}
+		all = append(all, objects...)
+	}
+	all, err := p.patch(all, in)
+	if err != nil {
+		return err
+	}
+	for _, o := range all {
+		switch {
+		case o.Hook == nil:
+			out.Objects = append(out.Objects, o)
+		case o.Runs(release.HookPreInstall, release.HookPostInstall, release.HookPreUpgrade, release.HookPostUpgrade,
+			release.HookPreDelete, release.HookPostDelete, release.HookPreRollback, release.HookPostRollback):
+			out.Hooks = append(out.Hooks, o)
+		default:
+			out.Tests = append(out.Tests, o)
+			continue
+		}
+		sum.Write(o.JSON)
+	}
+	byKind(out.Objects)
+	byKind(out.Hooks)
+	out.Digest = hex.EncodeToString(sum.Sum(nil))
+	out.Settle(in.Namespace, in.Kinds)
+	return nil
+}
