@@ -34,6 +34,10 @@ type Addon struct {
 	Needs []string `json:"needs,omitempty"`
 	// Timeout bounds each wait. The default is 10m.
 	Timeout Duration `json:"timeout,omitempty"`
+	// Wait false does not wait for the add-on's objects to be ready, as "up --no-wait" does for all add-ons.
+	Wait *bool `json:"wait,omitempty"`
+	// Rollback false leaves a failed upgrade as it is, where Slipway would return to the last good revision.
+	Rollback *bool `json:"rollback,omitempty"`
 	// Identity is the IAM role of the add-on's service account.
 	Identity *Identity `json:"identity,omitempty"`
 	// Components are the parts of an add-on with several, by name.

@@ -172,7 +172,7 @@ func (l *live) restartForRole(ctx context.Context, u *render.Unit, report graph.
 				return fmt.Errorf("restart %s: %w", o.Ref, err)
 			}
 		}
-		if l.session.options.NoWait {
+		if l.session.skipsWait(u) {
 			return nil
 		}
 		if err := l.client.Wait(ctx, helm.Refs(missed), kube.HealthOf, report); err != nil {

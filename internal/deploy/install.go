@@ -10,9 +10,14 @@ import (
 	"github.com/eks-slipway/slipway/internal/render"
 )
 
+// skipsWait reports whether the run or the blueprint says not to wait for a unit, which is nil for a workload.
+func (s *Session) skipsWait(u *render.Unit) bool {
+	return s.options.NoWait || u != nil && u.Wait.Off
+}
+
 func (l *live) wait(u *render.Unit) helm.Wait {
 	switch {
-	case !l.session.options.NoWait:
+	case !l.session.skipsWait(u):
 		return helm.WaitAll
 	case u.Serves:
 		return helm.WaitPods
@@ -38,5 +43,8 @@ func (l *live) install(u *render.Unit) helm.Install {
 			note.Secrets = append(note.Secrets, value)
 		}
 	}
-	return helm.Install{Input: u.Input, Repeatable: u.Rendering, History: l.historyOf(u), Note: note, Wait: l.wait(u), Timeout: u.Timeout}
+	return helm.Install{
+		Input: u.Input, Repeatable: u.Rendering, History: l.historyOf(u), Note: note,
+		Wait: l.wait(u), NoRollback: u.Rollback.Off, Timeout: u.Timeout,
+	}
 }

@@ -48,7 +48,7 @@ func (s *Session) spec(ctx context.Context, v *view) cloud.Spec {
 			_, listed := v.blueprint.Addons[u.Addon]
 			spec.Addons = append(spec.Addons, cloud.Addon{
 				Key: u.Key, Addon: u.Addon, Name: u.EKS.Name, Version: u.EKS.Version, BeforeNodes: u.EKS.BeforeNodes,
-				Core: u.Has(catalog.Core), Implied: !listed, NoWait: s.options.NoWait, Timeout: u.Timeout, Position: u.Position,
+				Core: u.Has(catalog.Core), Implied: !listed, NoWait: s.skipsWait(u), Timeout: u.Timeout, Position: u.Position,
 				Values: s.late(ctx, v, u, configuration), PositionOf: positionIn(u.Users), Inherits: v.surveyed != nil && v.surveyed.inherits(u),
 			})
 		}

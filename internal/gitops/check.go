@@ -147,7 +147,7 @@ func (d *Delivery) ecrFinding(at diag.Position, fix string) diag.Finding {
 
 func (d *Delivery) checkAddon(item *Item) diag.Findings {
 	u := item.Unit
-	var findings diag.Findings
+	findings := slices.Concat(d.checkWait(item), d.checkRollback(u))
 	switch {
 	case u.Chart == nil:
 		for _, o := range u.All() {

@@ -104,8 +104,8 @@ func (d *Delivery) helmRelease(item *Item, namespace string, chart Object, value
 		"interval": fluxInterval, "chart": Object{"spec": chart}, "dependsOn": needs,
 		// With the record where Helm keeps it, a release passes between Slipway and Flux as it is.
 		"targetNamespace": namespace, "storageNamespace": namespace,
-		"install":        Object{"createNamespace": true, "crds": "CreateReplace", "strategy": retry},
-		"upgrade":        Object{"crds": "CreateReplace", "strategy": retry},
+		"install":        present(Object{"createNamespace": true, "crds": "CreateReplace", "strategy": retry, "disableWait": item.skipsWait()}),
+		"upgrade":        present(Object{"crds": "CreateReplace", "strategy": retry, "disableWait": item.skipsWait()}),
 		"driftDetection": present(Object{"mode": "enabled", "ignore": item.driftRules()}),
 		"values":         values,
 		"postRenderers":  []Object{{"kustomize": Object{"patches": item.keepPatches()}}},

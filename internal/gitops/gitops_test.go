@@ -43,6 +43,7 @@ const (
 	flux     = "gitops:\n  engine: flux\n  manageAddons: true\n"
 	inGit    = "  repository: {url: \"https://git.example.com/platform.git\", path: clusters/staging}\n"
 	aSecret  = "apiVersion: v1\nkind: Secret\nmetadata: {name: login}\nstringData: {password: hunter2}\n"
+	aHook    = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: after, annotations: {helm.sh/hook: post-install}}\n"
 	aMessage = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: message}\ndata: {text: '{{ not a template }}'}\n"
 )
 
@@ -51,7 +52,7 @@ func build(t *testing.T, text string) (*Delivery, diag.Findings) {
 	t.Helper()
 	dir := t.TempDir()
 	charts, _ := filepath.Abs("testdata/charts")
-	for name, content := range map[string]string{"slipway.yaml": header + strings.ReplaceAll(text, "CHARTS", charts), "secret.yaml": aSecret, "message.yaml": aMessage} {
+	for name, content := range map[string]string{"slipway.yaml": header + strings.ReplaceAll(text, "CHARTS", charts), "secret.yaml": aSecret, "message.yaml": aMessage, "hook.yaml": aHook} {
 		if err := os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600); err != nil {
 			t.Fatal(err)
 		}

@@ -127,6 +127,7 @@ func (d *Delivery) order() {
 		d.holdRoot()
 	}
 	d.waves()
+	d.putUnawaitedLast()
 }
 
 func (d *Delivery) add(id, addon string) *graph.Step {

@@ -41,6 +41,8 @@ type Component struct {
 	Release         string
 	Timeout         time.Duration
 	Needs           []Need
+	// Wait and Rollback are the blueprint's fields of those names.
+	Wait, Rollback Switch
 	// Identity is nil for a component without an IAM role.
 	Identity *Identity
 	// EnabledFor says why a component that the blueprint does not list is installed.
@@ -58,6 +60,13 @@ type Component struct {
 
 	// Ours are the catalog's values and the wiring, and Users the blueprint's. Each is lowest first.
 	Ours, Users []Layer
+}
+
+// Switch is a field that is on unless the blueprint switches it off.
+type Switch struct {
+	// Stated is set when the blueprint has the field, at Position.
+	Stated, Off bool
+	Position    diag.Position
 }
 
 // Chart says where a chart comes from: Path, or else Name at Version in Repository.

@@ -27,6 +27,9 @@ func (r *resolver) component(a addon, p part) *Component {
 	}
 	listed, _ := time.ParseDuration(p.catalog.Timeout)
 	c.Timeout = cmp.Or(time.Duration(p.user.Timeout), listed, DefaultTimeout)
+	own := a.user.Components[p.name]
+	c.Wait = r.switchOf(a, p, "wait", a.user.Wait, own.Wait)
+	c.Rollback = r.switchOf(a, p, "rollback", a.user.Rollback, own.Rollback)
 	if len(p.catalog.NamespaceLabels) > 0 {
 		c.NamespaceLabels = map[string]map[string]string{c.Namespace: p.catalog.NamespaceLabels}
 	}
@@ -58,6 +61,17 @@ func (r *resolver) component(a addon, p part) *Component {
 	r.mirror(c)
 	r.unlinked = append(r.unlinked, unlinked{c, p})
 	return c
+}
+
+// switchOf returns what a component says of a field, or else what its add-on says.
+func (r *resolver) switchOf(a addon, p part, field string, ofAddon, ofPart *bool) Switch {
+	switch {
+	case ofPart != nil:
+		return Switch{Stated: true, Off: !*ofPart, Position: r.b.Position(p.at(field)...)}
+	case ofAddon != nil:
+		return Switch{Stated: true, Off: !*ofAddon, Position: r.b.Position(at(a.name, field)...)}
+	}
+	return Switch{}
 }
 
 // followMove takes a chart whose repository is shut down from that repository's successor.
@@ -95,6 +109,10 @@ func (r *resolver) managed(c *Component, p part) {
 	c.EKS = &Managed{Name: known.Name, Version: p.user.Version, BeforeNodes: known.BeforeNodes}
 	c.Wired = p.catalog.EKS != nil
 	c.Namespace = cmp.Or(p.user.Namespace, p.catalog.Namespace, "kube-system")
+	if c.Rollback.Stated {
+		r.findings = append(r.findings, diag.Errorf(diag.InvalidBlueprint, c.Rollback.Position, "rollback has no meaning for %s, an EKS managed add-on, whose updates EKS carries out", c.Key).
+			For(c.Addon).WithFix("remove it, or move it under a component that is a chart or manifests"))
+	}
 	r.refuse(p, "an EKS managed add-on", map[string]bool{
 		"chart": p.user.Chart != "", "repository": p.user.Repository != "", "release": p.user.Release != "",
 		"namespace": c.Wired && c.Namespace != cmp.Or(p.catalog.Namespace, "kube-system"),

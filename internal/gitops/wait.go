@@ -1,0 +1,69 @@
+package gitops
+
+import (
+	"slices"
+
+	release "helm.sh/helm/v4/pkg/release/v1"
+
+	"github.com/eks-slipway/slipway/blueprint"
+	"github.com/eks-slipway/slipway/diag"
+	"github.com/eks-slipway/slipway/internal/render"
+)
+
+// skipsWait reports whether the engine is not to wait for an item. As in direct mode, one whose pods a later step needs is waited for.
+func (i *Item) skipsWait() bool { return i.Unit != nil && i.Unit.Wait.Off && !i.Unit.Serves }
+
+// follower returns an item that must come after another, or nil.
+func (d *Delivery) follower(item *Item) *Item {
+	for _, other := range d.Items {
+		if slices.Contains(other.after, item) {
+			return other
+		}
+	}
+	return nil
+}
+
+// putUnawaitedLast moves the items that are not waited for into the last wave, since Argo CD waits for every other.
+func (d *Delivery) putUnawaitedLast() {
+	last := 0
+	for _, item := range d.Items {
+		last = max(last, item.wave)
+	}
+	for _, item := range d.Items {
+		if item.skipsWait() && d.follower(item) == nil {
+			item.wave = last
+		}
+	}
+}
+
+// checkWait refuses "wait: false" where Argo CD would wait all the same.
+func (d *Delivery) checkWait(item *Item) diag.Findings {
+	u := item.Unit
+	if d.Engine != blueprint.ArgoCD || !u.Wait.Off {
+		return nil
+	}
+	refusal := func(format string, args ...any) diag.Finding {
+		return diag.Errorf(diag.GitOpsUnsupported, u.Wait.Position, format, args...).For(u.Addon).WithFix("%s", orDirect(u, "remove wait"))
+	}
+	for _, o := range u.Hooks {
+		if o.Runs(release.HookPostInstall, release.HookPostUpgrade) {
+			f := refusal("wait is false, but Argo CD runs the hook %s only once all else of %s is healthy", o.Ref, u.Key)
+			f.ChartFile, f.Object = o.File, o.String()
+			return diag.Findings{f}
+		}
+	}
+	follower := d.follower(item)
+	if d.Root == nil || follower == nil || !item.skipsWait() {
+		return nil
+	}
+	return diag.Findings{refusal("wait is false, but Argo CD takes %s from the repository only once %s is healthy", follower.Name, u.Key)}
+}
+
+// checkRollback refuses "rollback: true". Neither engine is let to roll back, since that can lose data.
+func (d *Delivery) checkRollback(u *render.Unit) diag.Findings {
+	if !u.Rollback.Stated || u.Rollback.Off {
+		return nil
+	}
+	return diag.Findings{diag.Errorf(diag.GitOpsUnsupported, u.Rollback.Position, "rollback is true, but %s retries a failed upgrade and never rolls it back", Title(d.Engine)).
+		For(u.Addon).WithFix("%s", orDirect(u, "remove rollback"))}
+}
