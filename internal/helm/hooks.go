@@ -5,35 +5,89 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
+	"time"
 
 	release "helm.sh/helm/v4/pkg/release/v1"
+	"k8s.io/apiserver/pkg/storage/names"
 
 	"github.com/eks-slipway/slipway/internal/kube"
 )
 
-// runHooks runs the hooks of an event in Helm's order: by weight, and then by name.
-func (r *Releases) runHooks(ctx context.Context, hooks []*Object, event release.HookEvent, report func(string)) error {
-	hooks = slices.DeleteFunc(slices.Clone(hooks), func(o *Object) bool { return !o.Runs(event) })
-	slices.SortStableFunc(hooks, func(a, b *Object) int { return cmp.Or(a.Hook.Weight-b.Hook.Weight, cmp.Compare(a.Name, b.Name)) })
-	remove := func(policy release.HookDeletePolicy, hooks ...*Object) error {
-		going := slices.DeleteFunc(slices.Clone(hooks), func(o *Object) bool { return !o.deletedOn(policy) })
-		return r.Guard().Remove(ctx, kube.Deletion{Refs: Refs(going)}, report)
+// optionalPatience is the most that an optional hook is waited for.
+const optionalPatience = time.Minute
+
+// hookRunner runs the hooks of one revision.
+type hookRunner struct {
+	*Releases
+	// objects are the release's others, whose secrets a hook may print.
+	hooks, objects []*Object
+	// record is told how each hook went. It may be nil.
+	record *Record
+	// timeout is for each hook.
+	timeout time.Duration
+	// optional hooks may fail, which is only reported.
+	optional bool
+	report   func(string)
+}
+
+// run runs the hooks of an event.
+func (h hookRunner) run(ctx context.Context, event release.HookEvent) error {
+	if !h.optional {
+		return h.runInOrder(ctx, event)
+	}
+	h.timeout = min(h.timeout, optionalPatience)
+	if err := h.runInOrder(ctx, event); err != nil && ctx.Err() == nil {
+		h.report("the release never worked, so its removal goes on after " + firstLine(err.Error()))
+	}
+	return context.Cause(ctx)
+}
+
+func (h hookRunner) runInOrder(ctx context.Context, event release.HookEvent) error {
+	hooks := hooksOf(h.hooks, event)
+	for i, o := range hooks {
+		hooks[i] = named(o)
 	}
 	for done := 0; done < len(hooks); {
 		batch := nextHooks(hooks[done:])
-		report(fmt.Sprintf("the %s hook %s", event, batch[0].Ref))
-		err := remove(release.HookBeforeHookCreation, batch...)
-		if err == nil {
-			err = kube.All(ctx, batch, func(ctx context.Context, o *Object) error { return r.runHook(ctx, o, report) })
+		h.report(fmt.Sprintf("the %s hook %s", event, batch[0].Ref))
+		if err := h.remove(ctx, release.HookBeforeHookCreation, batch); err != nil {
+			return fmt.Errorf("the %s hook: %w", event, err)
 		}
-		if err != nil {
+		if err := kube.All(ctx, batch, h.runAndRecord); err != nil {
 			// The hook's own failure is the one to report, and the next run removes what is left.
-			_, _ = remove(release.HookFailed, batch...), remove(release.HookSucceeded, hooks[:done]...)
+			_ = h.remove(ctx, release.HookFailed, batch)
+			_ = h.remove(ctx, release.HookSucceeded, hooks[:done])
 			return fmt.Errorf("the %s hook: %w", event, err)
 		}
 		done += len(batch)
 	}
-	return remove(release.HookSucceeded, hooks...)
+	return h.remove(ctx, release.HookSucceeded, hooks)
+}
+
+// hooksOf returns the hooks of an event in Helm's order: by weight, and then by name.
+func hooksOf(hooks []*Object, event release.HookEvent) []*Object {
+	hooks = slices.DeleteFunc(slices.Clone(hooks), func(o *Object) bool { return !o.Runs(event) })
+	slices.SortStableFunc(hooks, func(a, b *Object) int {
+		return cmp.Or(cmp.Compare(a.Hook.Weight, b.Hook.Weight), cmp.Compare(a.Name, b.Name))
+	})
+	return hooks
+}
+
+// named names a hook that has only a generateName, as the server would. A request that is sent twice then makes one object.
+func named(o *Object) *Object {
+	prefix := kube.Text(o.Data, "metadata", "generateName")
+	if o.Name != "" || prefix == "" {
+		return o
+	}
+	copied := *o
+	copied.Name = names.SimpleNameGenerator.GenerateName(prefix)
+	return &copied
+}
+
+func (h hookRunner) remove(ctx context.Context, policy release.HookDeletePolicy, hooks []*Object) error {
+	going := slices.DeleteFunc(slices.Clone(hooks), func(o *Object) bool { return !o.deletedOn(policy) })
+	return h.removing(kube.Deletion{Refs: Refs(going)}, h.timeout, h.report)(ctx)
 }
 
 // nextHooks returns the first hook and, if it is inert, the inert ones of its weight that follow it. Those can go at once.
@@ -62,24 +116,40 @@ func (o *Object) deletedOn(policy release.HookDeletePolicy) bool {
 	return slices.Contains(o.Hook.DeletePolicies, policy) || policy == release.HookBeforeHookCreation && again
 }
 
-func (r *Releases) runHook(ctx context.Context, o *Object, report func(string)) error {
-	ref, write := o.Ref, kube.Write{Manager: Manager, Quiet: true}
-	err := kube.Retry(ctx, report, func() error {
-		if o.Name != "" {
-			_, err := r.Cluster.Apply(ctx, ref, o.Copy(), write)
-			return err
+func (h hookRunner) runAndRecord(ctx context.Context, o *Object) error {
+	run := release.HookExecution{StartedAt: time.Now(), Phase: release.HookPhaseSucceeded}
+	err := h.runOne(ctx, o)
+	run.CompletedAt = time.Now()
+	if err != nil {
+		run.Phase = release.HookPhaseFailed
+	}
+	if h.record == nil {
+		return err
+	}
+	for _, stored := range h.record.Hooks {
+		if stored.Path == o.Hook.Path && stored.Name == o.Hook.Name && strings.TrimSpace(stored.Manifest) == strings.TrimSpace(o.Hook.Manifest) {
+			stored.LastRun = run
 		}
-		made, err := r.Cluster.Create(ctx, o.Copy(), write)
-		ref.Name = kube.RefOf(made).Name
+	}
+	return err
+}
+
+func (h hookRunner) runOne(ctx context.Context, o *Object) error {
+	ctx, cancel := context.WithTimeout(ctx, h.timeout)
+	defer cancel()
+	want := o.Copy()
+	kube.Ensure(want, "metadata")["name"] = o.Name
+	err := kube.Retry(ctx, h.report, func() error {
+		_, err := h.Cluster.Apply(ctx, o.Ref, want, kube.Write{Manager: Manager, Quiet: true})
 		return err
 	})
 	switch {
 	case err != nil:
-		return fmt.Errorf("apply %s: %w", ref, err)
+		return fmt.Errorf("apply %s: %w", o.Ref, err)
 	case o.IsCRD():
-		return r.Establish(ctx, []*Object{o}, report)
+		return h.Establish(ctx, []*Object{o}, h.report)
 	case o.Kind == "Job" || o.Kind == "Pod":
-		return r.Cluster.Wait(ctx, []kube.Ref{ref}, kube.Finished, report)
+		return h.Cluster.Wait(ctx, []kube.Ref{o.Ref}, kube.Finished, h.report)
 	}
 	return nil
 }

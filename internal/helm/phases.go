@@ -3,6 +3,7 @@ package helm
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/eks-slipway/slipway/internal/kube"
@@ -27,28 +28,46 @@ func (w Wait) Refs(objects []*Object) []kube.Ref {
 }
 
 func (r *Releases) carryOut(ctx context.Context, next revision, report func(string)) error {
-	phases := []func(context.Context) error{
-		func(ctx context.Context) error { return r.runHooks(ctx, next.hooks, next.pre, report) },
-		func(ctx context.Context) error { return r.Apply(ctx, next.History, next.objects, next.Fresh, report) },
+	hooks := hookRunner{Releases: r, hooks: next.hooks, objects: next.objects, record: next.record, timeout: next.Timeout, report: report}
+	return inTurn(ctx,
+		func(ctx context.Context) error { return hooks.run(ctx, next.pre) },
+		within(next.Timeout, func(ctx context.Context) error { return r.Apply(ctx, next.History, next.objects, next.Fresh, report) }),
 		// A webhook that is no longer wanted could block the rest from becoming ready.
-		func(ctx context.Context) error { return r.Guard().Remove(ctx, next.stale, report) },
-		func(ctx context.Context) error {
+		r.removing(next.stale, next.Timeout, report),
+		within(next.Timeout, func(ctx context.Context) error {
 			return r.Cluster.Wait(ctx, next.Wait.Refs(next.objects), kube.HealthOf, report)
-		},
-		func(ctx context.Context) error { return r.runHooks(ctx, next.hooks, next.post, report) },
-	}
-	return inTurn(ctx, next.Timeout, phases...)
+		}),
+		func(ctx context.Context) error { return hooks.run(ctx, next.post) },
+	)
 }
 
-// inTurn gives each phase the whole timeout, as Helm does.
-func inTurn(ctx context.Context, timeout time.Duration, phases ...func(context.Context) error) error {
-	for _, phase := range phases {
-		bounded, cancel := context.WithTimeout(ctx, timeout)
-		err := phase(bounded)
-		cancel()
-		if err != nil {
+// phase is one part of an installation or a removal.
+type phase = func(context.Context) error
+
+func inTurn(ctx context.Context, phases ...phase) error {
+	for _, run := range phases {
+		if err := run(ctx); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// within gives a phase the whole timeout, from when it starts.
+func within(timeout time.Duration, run phase) phase {
+	return func(ctx context.Context) error {
+		ctx, cancel := context.WithTimeout(ctx, timeout)
+		defer cancel()
+		return run(ctx)
+	}
+}
+
+func (r *Releases) removing(d kube.Deletion, timeout time.Duration, report func(string)) phase {
+	return within(timeout, func(ctx context.Context) error { return r.Guard().Remove(ctx, d, report) })
+}
+
+// firstLine returns a failure without the events and logs that explain it.
+func firstLine(text string) string {
+	line, _, _ := strings.Cut(text, "\n")
+	return line
 }

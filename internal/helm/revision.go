@@ -49,7 +49,7 @@ func (r *Releases) deploy(ctx context.Context, next revision, report func(string
 		return false, err
 	}
 	if err := r.carryOut(ctx, next, report); err != nil {
-		return true, errors.Join(err, r.save(steady, record, common.StatusFailed, next.verb+" failed: "+r.mask(err.Error()), false))
+		return true, errors.Join(err, r.save(steady, record, common.StatusFailed, next.verb+" failed: "+firstLine(r.mask(err.Error())), false))
 	}
 	for _, old := range next.earlier.Records {
 		if old.Info.Status == common.StatusDeployed {
@@ -58,7 +58,7 @@ func (r *Releases) deploy(ctx context.Context, next revision, report func(string
 			}
 		}
 	}
-	if err := r.save(steady, record, common.StatusDeployed, next.verb+" complete", false); err != nil {
+	if err := r.save(steady, record, common.StatusDeployed, next.completion(), false); err != nil {
 		return false, err
 	}
 	old := next.History

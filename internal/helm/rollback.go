@@ -54,10 +54,23 @@ func (r *Releases) rollBack(ctx context.Context, failed revision, report func(st
 	return fmt.Sprintf("the release was rolled back to revision %d", good.Version), err
 }
 
+// completion is the description of a revision that has worked, in Helm's words.
+func (next revision) completion() string {
+	if to := next.record.Info.RollbackRevision; to != 0 {
+		return fmt.Sprintf("Rollback to %d", to)
+	}
+	return next.verb + " complete"
+}
+
 // again returns a copy of a record, for the revision that rolls back to it.
 func (r *Record) again() *Record {
 	copied, info := *r.Release, *r.Info
 	copied.Info, info.RollbackRevision = &info, r.Version
+	// Each revision records its own hooks' runs.
+	copied.Hooks = nil
+	for _, hook := range r.Hooks {
+		copied.Hooks = append(copied.Hooks, new(*hook))
+	}
 	record := &Record{Release: &copied}
 	if r.Note != nil {
 		note := *r.Note

@@ -22,27 +22,25 @@ func (r *Releases) Uninstall(ctx context.Context, h History, timeout time.Durati
 	if h.Untrusted {
 		earlier.Hooks = nil
 	}
-	// Hooks of a release that never worked may never finish.
-	hooks := earlier.Hooks
 	resumed := last.Info.Status == common.StatusUninstalling
-	if earlier.Good == nil && !resumed {
-		hooks = nil
-	}
-	return inTurn(ctx, timeout,
+	hooks := hookRunner{Releases: r, hooks: earlier.Hooks, objects: earlier.Objects, timeout: timeout, report: report}
+	// Hooks of a release that never worked may never finish.
+	hooks.optional = earlier.Good == nil && !resumed
+	return inTurn(ctx,
 		func(ctx context.Context) error {
 			// The status is written after these hooks, since they need objects that a resumed run may have deleted.
 			if resumed {
 				return nil
 			}
-			if err := r.runHooks(ctx, hooks, release.HookPreDelete, report); err != nil {
+			if err := hooks.run(ctx, release.HookPreDelete); err != nil {
 				return err
 			}
 			return r.save(ctx, last, common.StatusUninstalling, "Deletion underway", false)
 		},
-		func(ctx context.Context) error { return r.Guard().Remove(ctx, r.Prune(h, earlier.Objects), report) },
-		func(ctx context.Context) error { return r.runHooks(ctx, hooks, release.HookPostDelete, report) },
+		r.removing(r.Prune(h, earlier.Objects), timeout, report),
+		func(ctx context.Context) error { return hooks.run(ctx, release.HookPostDelete) },
 		// Helm leaves hook objects behind, and they would keep the namespace from going.
-		func(ctx context.Context) error { return r.Guard().Remove(ctx, r.Prune(h, earlier.Hooks), report) },
-		func(ctx context.Context) error { return r.Forget(ctx, h) },
+		r.removing(r.Prune(h, earlier.Hooks), timeout, report),
+		within(timeout, func(ctx context.Context) error { return r.Forget(ctx, h) }),
 	)
 }

@@ -23,15 +23,12 @@ type Unrecorded struct {
 
 // Dismantle is Uninstall for a chart without a record.
 func (r *Releases) Dismantle(ctx context.Context, u Unrecorded, timeout time.Duration, report func(string)) error {
-	return inTurn(ctx, timeout,
-		func(ctx context.Context) error { return r.runHooks(ctx, u.Hooks, release.HookPreDelete, report) },
-		u.Begin,
-		func(ctx context.Context) error {
-			return r.Guard().Remove(ctx, r.Deletion(u.Objects, u.Belongs), report)
-		},
-		func(ctx context.Context) error { return r.runHooks(ctx, u.Hooks, release.HookPostDelete, report) },
-		func(ctx context.Context) error {
-			return r.Guard().Remove(ctx, r.Deletion(Refs(u.Hooks), IsHook), report)
-		},
+	hooks := hookRunner{Releases: r, hooks: u.Hooks, timeout: timeout, report: report}
+	return inTurn(ctx,
+		func(ctx context.Context) error { return hooks.run(ctx, release.HookPreDelete) },
+		within(timeout, u.Begin),
+		r.removing(r.Deletion(u.Objects, u.Belongs), timeout, report),
+		func(ctx context.Context) error { return hooks.run(ctx, release.HookPostDelete) },
+		r.removing(r.Deletion(Refs(u.Hooks), IsHook), timeout, report),
 	)
 }
