@@ -49,6 +49,7 @@ func Run(ctx context.Context, in Input) diag.Findings {
 		jobs = append(jobs,
 			func(context.Context) diag.Findings { return r.releaseSize(u) },
 			func(context.Context) diag.Findings { return unknownValues(u) },
+			func(context.Context) diag.Findings { return r.unnamed(u) },
 			func(context.Context) diag.Findings { return r.unservedAPIs(u) },
 			func(context.Context) diag.Findings { return u.MissedImages() },
 			func(context.Context) diag.Findings { return retiredImages(u) },

@@ -136,6 +136,8 @@ func objectFinding(u *render.Unit, o *helm.Object, p validate.Problem) diag.Find
 		}
 	case validate.WrongType:
 		f.Fix = "correct the type in " + where + "; a number or true that is meant as text needs quotes"
+	case validate.Null:
+		f.Fix = "give the field a value in " + where + ", or leave it out; its CRD allows no null there"
 	case validate.Missing:
 		f.Fix = "set the field in " + where
 	case validate.Duplicate:
@@ -198,12 +200,8 @@ type definitions map[schema.GroupKind]*helm.Object
 
 func definitionsOf(result *render.Result) definitions {
 	all := definitions{}
-	for _, u := range result.Units {
-		for _, o := range u.All() {
-			if d := o.Definition; d != nil {
-				all[schema.GroupKind{Group: d.Spec.Group, Kind: d.Spec.Names.Kind}] = o
-			}
-		}
+	for kind, crd := range result.Definitions() {
+		all[kind] = crd.Object
 	}
 	return all
 }

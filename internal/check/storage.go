@@ -2,6 +2,7 @@ package check
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -103,23 +104,41 @@ func claimsOf(o *helm.Object) []map[string]any {
 // storage finds claims that would stay Pending.
 func (r *run) storage() diag.Findings {
 	v := r.volumes()
+	// Someone else's cluster may have classes that were not seen, or volumes made by hand.
+	unsure := !r.ours() || r.unseen() || r.Live != nil && r.Live.StorageClasses == nil
 	var findings diag.Findings
+	first, others := map[string]int{}, map[string]int{}
 	for _, u := range r.Result.Units {
 		for _, o := range u.All() {
 			for _, claim := range claimsOf(o) {
-				if f, pending := r.claim(v, u, o, claim); pending {
-					// Someone else's cluster may have classes that were not seen, or volumes made by hand.
-					unsure := !r.ours() || r.unseen() || r.Live != nil && r.Live.StorageClasses == nil
+				f, pending := r.claim(v, u, o, claim)
+				class := classOf(claim)
+				_, told := first[class]
+				switch {
+				case !pending:
+				// Each error stays, since it is waived for one add-on at a time.
+				case told && unsure:
+					others[class]++
+				default:
+					first[class] = len(findings)
 					findings = append(findings, warningIf(unsure, f))
 				}
 			}
 		}
 	}
+	for class, count := range others {
+		findings[first[class]].Message += fmt.Sprintf(" (the first of %d such claims)", count+1)
+	}
 	return findings
 }
 
+// classOf returns the storage class that a claim names, or "".
+func classOf(claim map[string]any) string {
+	return cmp.Or(kube.Text(claim, "metadata", "annotations", "volume.beta.kubernetes.io/storage-class"), kube.Text(claim, "spec", "storageClassName"))
+}
+
 func (r *run) claim(v volumes, u *render.Unit, o *helm.Object, claim map[string]any) (f diag.Finding, pending bool) {
-	named := cmp.Or(kube.Text(claim, "metadata", "annotations", "volume.beta.kubernetes.io/storage-class"), kube.Text(claim, "spec", "storageClassName"))
+	named := classOf(claim)
 	// These ask for a volume that exists.
 	if kube.Text(claim, "spec", "volumeName") != "" || named == "" && kube.Field(claim, "spec", "storageClassName") != nil {
 		return f, false

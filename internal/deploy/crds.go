@@ -78,16 +78,15 @@ func (l *live) noteChanging(u *render.Unit) {
 }
 
 func (l *live) decideCRD(ctx context.Context, u *render.Unit, o *helm.Object) (plan.Action, []plan.Change, error) {
-	// Several charts may ship one CRD. The first applies it, or each would undo the others.
-	first := l.wanted.result.Units[slices.IndexFunc(l.wanted.result.Units, func(other *render.Unit) bool {
-		return slices.ContainsFunc(other.CRDs, func(c *helm.Object) bool { return c.ID() == o.ID() })
-	})]
-	if first != u || l.verified(o) {
+	if l.wanted.result.Shipper(o.Ref) != u || l.verified(o) {
 		return plan.None, nil, nil
 	}
 	existing, err := l.get(ctx, o)
 	if err != nil || existing == nil {
 		return plan.Create, []plan.Change{added(o)}, err
+	}
+	if l.wanted.result.Holder(o.Ref) != nil {
+		return plan.None, nil, nil
 	}
 	want := l.wantedCRD(o)
 	if err := l.client.Yield(ctx, want, existing); err != nil {

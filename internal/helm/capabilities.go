@@ -2,6 +2,8 @@ package helm
 
 import (
 	"bytes"
+	"runtime/debug"
+	"strings"
 
 	"helm.sh/helm/v4/pkg/chart/common"
 	chart "helm.sh/helm/v4/pkg/chart/v2"
@@ -17,7 +19,20 @@ func capabilitiesOf(kubeVersion string, kinds kube.Kinds) (*common.Capabilities,
 	}
 	capabilities := common.DefaultCapabilities.Copy()
 	capabilities.KubeVersion, capabilities.APIVersions = *version, kinds.Versions()
+	capabilities.HelmVersion.Version = helmVersion(capabilities.HelmVersion.Version)
 	return capabilities, nil
+}
+
+// helmVersion returns the three parts that a released helm has. The library itself knows only two.
+func helmVersion(short string) string {
+	if build, known := debug.ReadBuildInfo(); known {
+		for _, module := range build.Deps {
+			if module.Path == "helm.sh/helm/v4" && strings.HasPrefix(module.Version, short+".") {
+				return module.Version
+			}
+		}
+	}
+	return short + ".0"
 }
 
 // Asks returns the API groups that a chart's templates test for by name. It reports

@@ -17,7 +17,7 @@ import (
 // collect turns the text of a chart's templates into a rendering's objects, hooks and notes.
 func (p Parser) collect(out *Rendering, in Input, files map[string]string, meter *limit.Meter) error {
 	sum := sha256.New()
-	if err := json.NewEncoder(sum).Encode([]any{in.Chart.Digest, in.Values}); err != nil {
+	if err := json.NewEncoder(sum).Encode([]any{in.Chart.Digest, withoutIdleNulls(in.Values, defaultsOf(in.Chart.Chart))}); err != nil {
 		return err
 	}
 	var all []*Object
@@ -43,6 +43,10 @@ func (p Parser) collect(out *Rendering, in Input, files map[string]string, meter
 		switch {
 		case o.Hook == nil:
 			out.Objects = append(out.Objects, o)
+			// The same text is a hook outside a list, and a release that ran it as one needs a new revision.
+			sum.Write([]byte(o.Annotation(release.HookAnnotation)))
+		case len(o.Hook.Events) == 0:
+			continue
 		case o.Runs(release.HookPreInstall, release.HookPostInstall, release.HookPreUpgrade, release.HookPostUpgrade,
 			release.HookPreDelete, release.HookPostDelete, release.HookPreRollback, release.HookPostRollback):
 			out.Hooks = append(out.Hooks, o)
@@ -56,5 +60,23 @@ func (p Parser) collect(out *Rendering, in Input, files map[string]string, meter
 	byKind(out.Hooks)
 	out.Digest = hex.EncodeToString(sum.Sum(nil))
 	out.Settle(in.Namespace, in.Kinds)
+	out.CRDs, out.Objects = Distinct(out.CRDs), Distinct(out.Objects)
 	return nil
+}
+
+// withoutIdleNulls drops the nulls that remove no default. In a digest they count only by what they do to the objects.
+func withoutIdleNulls(values, defaults map[string]any) map[string]any {
+	out := maps.Clone(values)
+	for key, value := range values {
+		switch value := value.(type) {
+		case nil:
+			if defaults[key] == nil {
+				delete(out, key)
+			}
+		case map[string]any:
+			below, _ := defaults[key].(map[string]any)
+			out[key] = withoutIdleNulls(value, below)
+		}
+	}
+	return out
 }

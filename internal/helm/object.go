@@ -1,6 +1,7 @@
 package helm
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 
@@ -26,6 +27,8 @@ type Object struct {
 	Definition *kube.Definition
 	// Hook is nil for an object that is part of the release's manifest.
 	Hook *release.Hook
+	// Overwrites is the file of an earlier copy with other content, which Distinct has dropped.
+	Overwrites string
 }
 
 // Copy returns the whole object with its namespace, for the caller to change.
@@ -57,6 +60,24 @@ func Settle(objects []*Object, namespace string, kinds kube.Kinds) {
 			o.Namespace = namespace
 		}
 	}
+}
+
+// Distinct keeps the last copy of each object, which is the one that Helm leaves in the cluster. The objects must be settled.
+func Distinct(objects []*Object) []*Object {
+	last := map[string]*Object{}
+	for _, o := range objects {
+		last[o.ID()] = o
+	}
+	var kept []*Object
+	for _, o := range objects {
+		switch winner := last[o.ID()]; {
+		case winner == o || o.Name == "":
+			kept = append(kept, o)
+		case !bytes.Equal(o.JSON, winner.JSON):
+			winner.Overwrites = o.File
+		}
+	}
+	return kept
 }
 
 // Runs reports whether the object is a hook for one of the events.

@@ -6,11 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"strconv"
 	"strings"
 	"unicode"
 
-	release "helm.sh/helm/v4/pkg/release/v1"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/yaml"
 
@@ -124,17 +122,7 @@ func appendObject(objects []*Object, file, text string, data []byte) ([]*Object,
 	}
 	o.Ref = kube.RefOf(o.Data)
 	if _, isList := o.Data["items"]; isList && strings.HasSuffix(o.Kind, "List") {
-		for _, item := range kube.Items(o.Data, "items") {
-			data, _ := json.Marshal(item)
-			text, err := yaml.JSONToYAML(data)
-			if err == nil {
-				objects, err = appendObject(objects, file, string(text), data)
-			}
-			if err != nil {
-				return nil, err
-			}
-		}
-		return objects, nil
+		return appendItems(objects, o)
 	}
 	if o.APIVersion == "" || o.Kind == "" {
 		return nil, fmt.Errorf("an object needs both apiVersion and kind, and this one has %q and %q", o.APIVersion, o.Kind)
@@ -174,25 +162,3 @@ func (o *Object) decodeDefinition() error {
 	return nil
 }
 
-func hookOf(o *Object) *release.Hook {
-	if _, isHook := kube.Map(o.Data, "metadata", "annotations")[release.HookAnnotation]; !isHook {
-		return nil
-	}
-	hook := &release.Hook{
-		Name: o.Name, Kind: o.Kind, Path: o.File, Manifest: o.Text,
-		Events:         words[release.HookEvent](strings.ReplaceAll(o.Annotation(release.HookAnnotation), "test-success", "test")),
-		DeletePolicies: words[release.HookDeletePolicy](o.Annotation(release.HookDeleteAnnotation)),
-	}
-	hook.Weight, _ = strconv.Atoi(o.Annotation(release.HookWeightAnnotation))
-	return hook
-}
-
-func words[T ~string](list string) []T {
-	var out []T
-	for word := range strings.SplitSeq(list, ",") {
-		if word = strings.ToLower(strings.TrimSpace(word)); word != "" {
-			out = append(out, T(word))
-		}
-	}
-	return out
-}

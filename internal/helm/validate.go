@@ -1,7 +1,7 @@
 package helm
 
 import (
-	"bytes"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -17,21 +17,39 @@ var outsideRef = regexp.MustCompile(`"\$ref"\s*:\s*"(https?|file)://[^"]*"`)
 func validate(top *chart.Chart, values map[string]any) error {
 	top = clone(top)
 	Walk(top, func(c *chart.Chart) {
-		if bytes.Contains(c.Schema, []byte("://")) {
+		if outsideRef.Match(c.Schema) && !compiles(c.Schema) {
 			c.Schema = outsideRef.ReplaceAllLiteral(c.Schema, []byte(`"$comment": ""`))
 		}
 	})
 	return valuesutil.ValidateAgainstSchema(top, values)
 }
 
+// compiles reports whether Helm can use a schema. It can if each address in it is the $id of one of its own parts.
+func compiles(schema []byte) bool {
+	err := valuesutil.ValidateAgainstSingleSchema(map[string]any{}, schema)
+	_, applied := errors.AsType[valuesutil.JSONSchemaValidationError](err)
+	return err == nil || applied
+}
+
 func installable(c *chart.Chart) error {
 	if c.Metadata.Type == "library" {
 		return fmt.Errorf("%s is a library chart, which cannot be installed", c.Name())
 	}
-	for _, d := range c.Metadata.Dependencies {
-		if !slices.ContainsFunc(c.Dependencies(), func(sub *chart.Chart) bool { return sub.Name() == d.Name }) {
-			return fmt.Errorf(`the subchart %s is not in the chart's charts/ folder; "helm dependency build" puts it there`, d.Name)
-		}
+	if missing := missingSubcharts(c); len(missing) > 0 {
+		return fmt.Errorf("the subchart %s is not in the chart's charts/ folder", missing[0])
 	}
 	return nil
+}
+
+// MissingSubcharts names the dependencies that are not in the chart's charts/ folder.
+func (c *Chart) MissingSubcharts() []string { return missingSubcharts(c.Chart) }
+
+func missingSubcharts(c *chart.Chart) []string {
+	var missing []string
+	for _, d := range c.Metadata.Dependencies {
+		if d != nil && !slices.ContainsFunc(c.Dependencies(), func(sub *chart.Chart) bool { return sub.Name() == d.Name }) {
+			missing = append(missing, d.Name)
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(missing)))
 }

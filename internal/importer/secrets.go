@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/eks-slipway/slipway/internal/expr"
+	"github.com/eks-slipway/slipway/internal/resolve"
 	"github.com/eks-slipway/slipway/internal/secret"
 )
 
@@ -76,7 +77,7 @@ func Rewrite(values map[string]any, change func(path []string, value any) any) m
 
 func (d *Draft) hideSecrets(addon string, values map[string]any) map[string]any {
 	return Rewrite(values, func(path []string, value any) any {
-		if slices.ContainsFunc(path, func(key string) bool { return len(key) > 1 && strings.HasSuffix(key, "+") }) {
+		if slices.ContainsFunc(path, resolve.Appends) {
 			d.Note("%s: a key in %s ends in +, which in a blueprint appends to a list.", addon, strings.Join(path, "."))
 		}
 		if !d.isSecret(placeOf(values, path), value) {

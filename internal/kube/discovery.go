@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -73,14 +74,35 @@ func (c *Client) discover(ctx context.Context) error {
 	}
 	c.kinds, c.discovered = Kinds{}, time.Now()
 	for _, list := range lists {
-		for _, r := range list.APIResources {
-			if !strings.Contains(r.Name, "/") {
-				gvk := schema.FromAPIVersionAndKind(list.GroupVersion, r.Kind)
-				c.kinds[gvk] = apis.Kind{GVK: gvk, Resource: r.Name, Namespaced: r.Namespaced}
-			}
+		for _, kind := range kindsIn(list) {
+			c.kinds[kind.GVK] = kind
 		}
 	}
 	return nil
+}
+
+// kindsIn returns the kinds of one group and version. Subresources without a parent,
+// which some aggregated APIs have, come under a kind with no name.
+func kindsIn(list *metav1.APIResourceList) []apis.Kind {
+	var kinds []apis.Kind
+	subkinds := map[string][]string{}
+	for _, r := range list.APIResources {
+		parent, _, below := strings.Cut(r.Name, "/")
+		if below {
+			subkinds[parent] = append(subkinds[parent], r.Kind)
+		} else {
+			kinds = append(kinds, apis.Kind{GVK: schema.FromAPIVersionAndKind(list.GroupVersion, r.Kind), Resource: r.Name, Namespaced: r.Namespaced})
+		}
+	}
+	for i, kind := range kinds {
+		kinds[i].Subkinds = slices.DeleteFunc(subkinds[kind.Resource], func(name string) bool { return name == kind.GVK.Kind })
+		delete(subkinds, kind.Resource)
+	}
+	if len(subkinds) > 0 {
+		rest := slices.Concat(slices.Collect(maps.Values(subkinds))...)
+		kinds = append(kinds, apis.Kind{GVK: schema.FromAPIVersionAndKind(list.GroupVersion, ""), Subkinds: rest})
+	}
+	return kinds
 }
 
 // Contents returns the metadata of every stored object in a namespace.

@@ -2,6 +2,7 @@ package kube
 
 import (
 	"maps"
+	"path"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -36,12 +37,15 @@ func (k Kinds) Any(gvk schema.GroupVersionKind) (apis.Kind, bool) {
 	return best, best.Resource != ""
 }
 
-// Versions returns what Helm calls API versions: each group/version, and each group/version/Kind.
+// Versions returns what Helm calls API versions: each group/version, and each group/version/Kind, also of subresources.
 func (k Kinds) Versions() []string {
 	set := map[string]bool{}
-	for gvk := range k {
+	for gvk, kind := range k {
 		version := gvk.GroupVersion().String()
-		set[version], set[version+"/"+gvk.Kind] = true, true
+		set[version], set[path.Join(version, gvk.Kind)] = true, true
+		for _, subkind := range kind.Subkinds {
+			set[path.Join(version, subkind)] = true
+		}
 	}
 	return slices.Sorted(maps.Keys(set))
 }
@@ -58,8 +62,11 @@ type Definition struct {
 		// Version is how v1beta1 named a single version.
 		Version  string `json:"version"`
 		Versions []struct {
-			Name   string `json:"name"`
-			Served bool   `json:"served"`
+			Name         string `json:"name"`
+			Served       bool   `json:"served"`
+			Subresources struct {
+				Scale *struct{} `json:"scale"`
+			} `json:"subresources"`
 		} `json:"versions"`
 		Conversion struct {
 			Webhook struct {
@@ -77,14 +84,17 @@ type Definition struct {
 // Kinds returns the kinds that the definition serves.
 func (d *Definition) Kinds() []apis.Kind {
 	var kinds []apis.Kind
-	add := func(version string) {
+	add := func(version string, subkinds ...string) {
 		kinds = append(kinds, apis.Kind{
 			GVK:      schema.GroupVersionKind{Group: d.Spec.Group, Version: version, Kind: d.Spec.Names.Kind},
-			Resource: d.Spec.Names.Plural, Namespaced: d.Spec.Scope != "Cluster",
+			Resource: d.Spec.Names.Plural, Namespaced: d.Spec.Scope != "Cluster", Subkinds: subkinds,
 		})
 	}
 	for _, v := range d.Spec.Versions {
-		if v.Served {
+		switch {
+		case v.Served && v.Subresources.Scale != nil:
+			add(v.Name, "Scale")
+		case v.Served:
 			add(v.Name)
 		}
 	}

@@ -68,8 +68,19 @@ func (r *Renderer) load(ctx context.Context, u *Unit) {
 		case u.Chart.Version != "" && !helm.Satisfies(chart.Metadata.Version, u.Chart.Version):
 			u.fail(u.Errorf(diag.VersionMismatch, "%s holds version %s, not %s", u.Chart.Path, chart.Metadata.Version, u.Chart.Version).
 				WithFix("remove version, which a local chart does not need"))
+		case len(chart.MissingSubcharts()) > 0:
+			u.fail(u.lacksSubcharts(chart))
 		default:
 			u.Input.Chart = chart
 		}
 	}
+}
+
+func (u *Unit) lacksSubcharts(chart *helm.Chart) diag.Finding {
+	f := u.Errorf(diag.RenderError, "the chart depends on %s, which its charts/ folder does not hold", strings.Join(chart.MissingSubcharts(), " and "))
+	f.ChartFile = chart.Name() + "/Chart.yaml"
+	if u.Chart.Path == "" {
+		return f.WithFix("use another version, since this one was published without its subcharts")
+	}
+	return f.WithFix(`run "helm dependency build" in the chart's folder`)
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/eks-slipway/slipway/internal/graph"
 	"github.com/eks-slipway/slipway/internal/helm"
 	"github.com/eks-slipway/slipway/internal/kube"
+	"github.com/eks-slipway/slipway/internal/kube/apis"
 	"github.com/eks-slipway/slipway/plan"
 )
 
@@ -137,25 +138,24 @@ func (r *Result) orderKinds() {
 			providers[kind.GVK.GroupKind()] = provider{u, AddonStep(u.Key), true}
 		}
 	}
-	for _, u := range r.Units {
-		for i, o := range u.All() {
-			if o.Definition == nil {
-				continue
-			}
-			p := provider{u, AddonStep(u.Key), o.Definition.Spec.Conversion.Webhook.ClientConfig.Service != nil}
-			if i < len(u.CRDs) && !p.running {
-				p.step = CRDStep(u.Key)
-			}
-			providers[schema.GroupKind{Group: o.Definition.Spec.Group, Kind: o.Definition.Spec.Names.Kind}] = p
+	for kind, crd := range r.Definitions() {
+		p := provider{crd.Unit, AddonStep(crd.Unit.Key), crd.Object.Definition.Spec.Conversion.Webhook.ClientConfig.Service != nil}
+		if crd.Loose && !p.running {
+			p.step = CRDStep(crd.Unit.Key)
 		}
+		providers[kind] = p
 	}
+	r.orderSharedCRDs()
 	for _, u := range r.Units {
+		shipped := helm.Defined(u.CRDs)
 		for _, o := range u.All() {
 			p, found := providers[o.GVK().GroupKind()]
 			if !found {
 				p, found = providers[schema.GroupKind{Group: o.Group()}]
 			}
-			if found && p.unit != u {
+			// A chart that ships the CRD itself has it by the end of its own step for CRDs.
+			own := slices.ContainsFunc(shipped, func(kind apis.Kind) bool { return kind.GVK == o.GVK() })
+			if found && p.unit != u && !own {
 				r.step(u).Need(p.step, "it brings the kind "+o.Kind)
 				p.unit.Serves = p.unit.Serves || p.running
 			}

@@ -2,6 +2,7 @@ package resolve
 
 import (
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -73,9 +74,9 @@ func Nest(path string, value any) map[string]any {
 }
 
 // Merge lays layers over each other, lowest first. defaults are the chart's: they are read to
-// append to their lists and to tell whether a null has something to remove.
+// append to their lists and to tell whether a null has something to remove. They are nil if there is no chart.
 func Merge(defaults map[string]any, layers []Layer) (*Values, diag.Findings) {
-	m := merger{sources: map[string][]string{}, wired: map[string]wiredItems{}}
+	m := merger{sources: map[string][]string{}, wired: map[string]wiredItems{}, forChart: defaults != nil}
 	out := map[string]any{}
 	for _, m.layer = range layers {
 		m.merge(out, m.layer.Values, defaults, nil)
@@ -88,23 +89,25 @@ type merger struct {
 	sources  map[string][]string
 	wired    map[string]wiredItems
 	findings diag.Findings
+	forChart bool
 }
 
 func (m *merger) merge(out, over, defaults map[string]any, parent []string) {
 	// Sorting puts "a" before "a+", so that one layer can hold both.
 	for _, key := range slices.Sorted(maps.Keys(over)) {
 		path := append(slices.Clip(parent), key)
-		if name, appends := strings.CutSuffix(key, "+"); appends && name != "" {
-			m.appendList(out, defaults, name, over[key], path)
+		if appends(key, out, defaults) {
+			m.appendList(out, defaults, strings.TrimSuffix(key, "+"), over[key], path)
 			continue
 		}
 		m.sources[pathKey(path)] = []string{m.layer.origin(path)}
 		switch value := over[key].(type) {
 		case nil:
 			m.forgetWired(path)
+			// A null with nothing to remove is a value, as in Helm. One that has removed a lower layer's value has done its work.
+			isValue := m.forChart && m.layer.At != nil && out[key] == nil
 			out[key] = nil
-			// Helm would hand a null with nothing under it to the chart's schema, which may refuse it.
-			if defaults[key] == nil {
+			if defaults[key] == nil && !isValue {
 				delete(out, key)
 			}
 		case map[string]any:
@@ -123,6 +126,22 @@ func (m *merger) merge(out, over, defaults map[string]any, parent []string) {
 			out[key] = value
 		}
 	}
+}
+
+var appendingKey = regexp.MustCompile(`[\pL\pN_]\+$`)
+
+// Appends reports whether a key has the form of a name and a plus. Keys such as "c++" and "sensors/+" do not.
+func Appends(key string) bool { return appendingKey.MatchString(key) }
+
+// appends is Appends where the values below are known: a key that the chart itself has is only a key, and any list can be added to.
+func appends(key string, out, defaults map[string]any) bool {
+	name, hasPlus := strings.CutSuffix(key, "+")
+	if _, declared := defaults[key]; declared || !hasPlus {
+		return false
+	}
+	_, onSet := out[name].([]any)
+	_, onDefault := defaults[name].([]any)
+	return onSet || onDefault || Appends(key)
 }
 
 func (m *merger) appendList(out, defaults map[string]any, name string, value any, written []string) {

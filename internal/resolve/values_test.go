@@ -40,6 +40,12 @@ func TestValuesRule(t *testing.T) {
 		"maps merge":                      {`{}`, `{a: {x: 1}}`, []string{`{a: {z: 2}}`}, `{a: {x: 1, z: 2}}`},
 		"null removes the chart's":        {`{a: 1}`, `{}`, []string{`{a: null}`}, `{a: null}`},
 		"null removes ours":               {`{}`, `{a: 1}`, []string{`{a: null}`}, `{}`},
+		"a null with nothing below stays": {`{t: {}}`, `{}`, []string{`{t: {b: null}, u: null}`}, `{t: {b: null}, u: null}`},
+		"null removes an earlier file's":  {`{}`, `{}`, []string{`{a: 1}`, `{a: null}`}, `{}`},
+		"a plus that follows no name":     {`{}`, `{}`, []string{`{c++: [1], g++: "12", a/+: [2], .+: x, +: [3]}`}, `{c++: [1], g++: "12", a/+: [2], .+: x, +: [3]}`},
+		"a key that the chart has":        {`{A+: [1], B+: 2}`, `{}`, []string{`{A+: [3], B+: 4}`}, `{A+: [3], B+: 4}`},
+		"plus on a key that ends in one":  {`{c++: [1]}`, `{}`, []string{`{c+++: [2]}`}, `{c++: [1, 2]}`},
+		"plus with no list below":         {`{}`, `{}`, []string{`{s+: [1]}`}, `{s: [1]}`},
 		"a list replaces":                 {`{}`, `{filters: [a]}`, []string{`{filters: [b]}`}, `{filters: [b]}`},
 		"plus appends to the chart's":     {`{s: [a]}`, `{}`, []string{`{s+: [b]}`, `{s+: [c]}`}, `{s: [a, b, c]}`},
 		"plus after null starts anew":     {`{s: [a]}`, `{}`, []string{`{s: null}`, `{s+: [b]}`}, `{s: [b]}`},
@@ -66,6 +72,13 @@ func TestValuesRule(t *testing.T) {
 				t.Errorf("(-want +got)\n%s%v", diff, findings)
 			}
 		})
+	}
+}
+
+func TestAnAddonWithoutAChartGetsNoNull(t *testing.T) {
+	got, _ := resolve.Merge(nil, []resolve.Layer{user(parse(t, `{a: null, b: {c: null}}`), 1)})
+	if diff := cmp.Diff(parse(t, `{b: {}}`), got.Map); diff != "" {
+		t.Error(diff)
 	}
 }
 
@@ -112,7 +125,7 @@ func randomValues(r *rand.Rand, depth int, nulls bool) map[string]any {
 	return values
 }
 
-// withoutNulls drops the nulls that Helm leaves where a chart has no default. A template cannot tell them from a missing key.
+// withoutNulls drops the nulls that Helm leaves where one file removes another's value.
 func withoutNulls(values map[string]any) map[string]any {
 	out := map[string]any{}
 	for key, value := range values {
@@ -142,6 +155,9 @@ func TestMergeGivesTemplatesWhatHelmWould(t *testing.T) {
 			coalesced, err := valuesutil.CoalesceValues(c, values)
 			if err != nil {
 				t.Fatal(err)
+			}
+			if len(layers) == 1 {
+				return coalesced
 			}
 			return withoutNulls(coalesced)
 		}

@@ -69,7 +69,10 @@ func (s *search) visitKey(places value, v any, path []string, loose bool) {
 	if s.stopped {
 		return
 	}
-	key := strings.TrimSuffix(path[len(path)-1], "+")
+	key := path[len(path)-1]
+	if len(places.known(key)) == 0 {
+		key = strings.TrimSuffix(key, "+")
+	}
 	named, unnamed := places.known(key), places.known(anyKey)
 	top := slices.ContainsFunc(places, func(c *cell) bool { return c.top })
 	if len(named) > 0 || len(unnamed) > 0 && !top {

@@ -32,6 +32,8 @@ const (
 	Missing
 	// Duplicate is a list with two items that have the same key.
 	Duplicate
+	// Null is a null in a field of a custom resource that cannot hold one.
+	Null
 )
 
 // Problem is one reason for which a server refuses an object.
@@ -93,6 +95,10 @@ func fromErrors(errs field.ErrorList, secret bool) []Problem {
 			p.Cause = Duplicate
 		case field.ErrorTypeTypeInvalid:
 			p.Cause = WrongType
+			// The value of such an error is the name of the type that was found.
+			if e.BadValue == "null" {
+				p.Cause = Null
+			}
 		}
 		shown := *e
 		if secret || !printable(e.BadValue) {

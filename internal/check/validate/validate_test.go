@@ -91,6 +91,7 @@ func TestProblems(t *testing.T) {
 		{pool + "{max: 0}}", Invalid, "min must not exceed max"},
 		{pool + "{max: 1, ports: [{name: a, wieght: 1}]}}", Unknown, "spec.ports[0].wieght: unknown field"},
 		{pool + "{max: 1, zones: [a, a]}}", Duplicate, "spec.zones[1]: duplicate value"},
+		{pool + "{max: null}}", Null, "must be of type integer"},
 		{pool + "{max: many}}", WrongType, "must be of type integer"},
 		{pool + "{}}", Missing, "spec.max: required value"},
 	} {

@@ -26,6 +26,8 @@ type Kind struct {
 	// Resource is the plural name in the kind's URL.
 	Resource   string
 	Namespaced bool
+	// Subkinds are the other kinds that its subresources take, such as a pod's Eviction. They are never stored.
+	Subkinds []string
 }
 
 // Lifecycle is the history of one built-in API. Releases are minor versions, and 0 means never.
@@ -112,7 +114,7 @@ func (r row) lifecycle() Lifecycle {
 	l := Lifecycle{
 		Kind: Kind{
 			GVK:      schema.GroupVersionKind{Group: r.group, Version: r.version, Kind: r.kind},
-			Resource: r.resource, Namespaced: r.namespaced,
+			Resource: r.resource, Namespaced: r.namespaced, Subkinds: r.subkinds(),
 		},
 		Introduced: r.introduced, Deprecated: r.deprecated, Removed: r.removed, Default: r.byDefault,
 	}
@@ -120,4 +122,20 @@ func (r row) lifecycle() Lifecycle {
 		l.Replacement = schema.GroupVersionKind{Group: r.nextGroup, Version: r.nextVersion, Kind: r.nextKind}
 	}
 	return l
+}
+
+func (r row) subkinds() []string {
+	switch (schema.GroupResource{Group: r.group, Resource: r.resource}).String() {
+	case "pods":
+		return []string{"Binding", "Eviction", "PodAttachOptions", "PodExecOptions", "PodPortForwardOptions", "PodProxyOptions"}
+	case "nodes":
+		return []string{"NodeProxyOptions"}
+	case "services":
+		return []string{"ServiceProxyOptions"}
+	case "serviceaccounts":
+		return []string{"TokenRequest"}
+	case "replicationcontrollers", "deployments.apps", "replicasets.apps", "statefulsets.apps":
+		return []string{"Scale"}
+	}
+	return nil
 }
