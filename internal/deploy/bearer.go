@@ -2,9 +2,17 @@ package deploy
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"net"
 	"net/http"
 	"sync"
 	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws/ratelimit"
+	"github.com/aws/aws-sdk-go-v2/aws/retry"
+
+	"github.com/eks-slipway/slipway/internal/kube"
 )
 
 // bearer adds a token to each request. It mints another before that expires, and when it is refused.
@@ -23,7 +31,18 @@ func (b *bearer) current(ctx context.Context, refused string) (token string, err
 	if b.token == refused || time.Until(b.expires) < time.Minute {
 		b.token, b.expires, err = b.mint(ctx)
 	}
+	if err != nil && ctx.Err() == nil && !mayPass(err) {
+		return "", fmt.Errorf("%w: %w", kube.ErrCredentials, err)
+	}
 	return b.token, err
+}
+
+// mayPass reports whether AWS credentials could not be had because of the network or a busy service.
+func mayPass(err error) bool {
+	_, unreachable := errors.AsType[*net.OpError](err)
+	_, outOfRetries := errors.AsType[ratelimit.QuotaExceededError](err)
+	return unreachable || outOfRetries || errors.Is(err, context.DeadlineExceeded) ||
+		retry.IsErrorRetryables(retry.DefaultRetryables).IsErrorRetryable(err).Bool()
 }
 
 func (b *bearer) RoundTrip(request *http.Request) (*http.Response, error) {

@@ -38,6 +38,9 @@ func (e *engine) await(ctx context.Context, object gitops.Object, w watch, repor
 	err := kube.Poll(ctx, func() (bool, error) {
 		live, err := e.home.client.Get(ctx, p.ref())
 		if kube.Transient(err) {
+			if ctx.Err() == nil {
+				state.Reason = "it could not be read: " + err.Error()
+			}
 			return false, nil
 		} else if err != nil {
 			return false, err

@@ -52,6 +52,9 @@ func (l *live) dryRun(ctx context.Context, u *render.Unit, o *helm.Object, want 
 	if err == nil || ctx.Err() != nil {
 		return after, context.Cause(ctx)
 	}
+	if kube.Unusable(err) {
+		return nil, err
+	}
 	l.mu.Lock()
 	changing := l.changing[o.Group()]
 	l.mu.Unlock()

@@ -4,8 +4,9 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/client-go/util/retry"
 
 	"github.com/eks-slipway/slipway/internal/kube"
 )
@@ -33,43 +34,77 @@ func (r *Releases) Wanted(ctx context.Context, h History, o *Object, live map[st
 	return want, r.Cluster.Yield(ctx, want, live)
 }
 
-// The tiers of a release, in the order they are applied. Within one, all objects go at once.
-const (
-	definitions = iota
-	configuration
-	workloads
-	// Webhooks go last, so that a release's own objects never meet its webhook before its pods run.
-	interceptors
-)
-
-func tierOf(o *Object) int {
-	switch {
-	case o.IsCRD() || o.Is("", "Namespace"):
-		return definitions
-	case o.Intercepts():
-		return interceptors
-	case kube.PodTemplate(o.Data) != nil || o.IsCustom():
-		return workloads
-	}
-	return configuration
-}
-
-func inTier(objects []*Object, tier int) []*Object {
-	return slices.DeleteFunc(slices.Clone(objects), func(o *Object) bool { return tierOf(o) != tier })
-}
-
-// Apply applies a release's objects. fresh says that none of them exists, which saves reading them.
+// Apply applies a release's objects in Helm's order. fresh says that none of them exists, which saves reading them.
 func (r *Releases) Apply(ctx context.Context, h History, objects []*Object, fresh bool, report func(string)) error {
-	for tier := range interceptors + 1 {
-		batch := inTier(objects, tier)
-		err := kube.All(ctx, batch, func(ctx context.Context, o *Object) error {
-			if err := kube.Retry(ctx, report, func() error { return r.applyOne(ctx, h, o, fresh, report) }); err != nil {
-				return fmt.Errorf("apply %s: %w", o.Ref, err)
-			}
-			return nil
+	a := applier{Releases: r, history: h, fresh: fresh, report: report}
+	held, err := a.inOrder(ctx, objects)
+	if err != nil {
+		return err
+	}
+	return a.insist(ctx, held)
+}
+
+// applier applies the objects of one release.
+type applier struct {
+	*Releases
+	history History
+	fresh   bool
+	report  func(string)
+	// follow is given each Job as it is once applied, and amend each object before it is. Both may be nil.
+	follow, amend func(map[string]any)
+}
+
+// inOrder applies objects kind by kind. It holds back the late ones whose webhook or API is not up yet, and those
+// of their API groups that follow them. What comes after those may be what brings it up, as a Certificate does.
+func (a applier) inOrder(ctx context.Context, objects []*Object) (held []*Object, err error) {
+	late := slices.DeleteFunc(slices.Clone(objects), func(o *Object) bool { return !o.late() })
+	if err := a.insist(ctx, Without(objects, late)); err != nil {
+		return nil, err
+	}
+	if intercepted(objects) {
+		select {
+		case <-time.After(webhookLag):
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		}
+	}
+	for _, batch := range inBatches(late) {
+		free := slices.DeleteFunc(slices.Clone(batch), func(o *Object) bool {
+			return slices.ContainsFunc(held, func(earlier *Object) bool { return earlier.Group() == o.Group() })
 		})
-		if err == nil && tier == definitions {
-			err = r.Establish(ctx, batch, report)
+		left, err := a.offer(ctx, free)
+		if err != nil {
+			return nil, err
+		}
+		held = slices.Concat(held, Without(batch, free), left)
+	}
+	return held, nil
+}
+
+// offer applies objects at once, and returns those that the server cannot take yet.
+func (a applier) offer(ctx context.Context, objects []*Object) ([]*Object, error) {
+	left, err := kube.Each(ctx, objects, func(ctx context.Context, o *Object) (left []*Object, err error) {
+		err = a.retry(ctx, o, func() error {
+			err := a.applyOne(ctx, o)
+			if kube.Unanswered(err) || kube.Absent(err) {
+				left = []*Object{o}
+				return nil
+			}
+			return err
+		})
+		return left, err
+	})
+	return slices.Concat(left...), err
+}
+
+// insist applies objects kind by kind, and tries each until the server takes or refuses it.
+func (a applier) insist(ctx context.Context, objects []*Object) error {
+	for _, batch := range inBatches(objects) {
+		err := kube.All(ctx, batch, func(ctx context.Context, o *Object) error {
+			return a.retry(ctx, o, func() error { return a.applyOne(ctx, o) })
+		})
+		if err == nil {
+			err = a.Establish(ctx, batch, a.report)
 		}
 		if err != nil {
 			return err
@@ -78,32 +113,59 @@ func (r *Releases) Apply(ctx context.Context, h History, objects []*Object, fres
 	return nil
 }
 
-func (r *Releases) applyOne(ctx context.Context, h History, o *Object, fresh bool, report func(string)) error {
-	var live map[string]any
-	for tries := 0; !fresh; tries++ {
-		var err error
-		if live, err = r.Cluster.Get(ctx, o.Ref); live != nil {
-			err = r.Cluster.TakeFields(ctx, live, Manager)
-		}
-		if err == nil {
-			break
-		}
-		if !apierrors.IsConflict(err) || tries == 5 {
+func (a applier) retry(ctx context.Context, o *Object, apply func() error) error {
+	if err := kube.Retry(ctx, a.report, apply); err != nil {
+		return fmt.Errorf("apply %s: %w", o.Ref, err)
+	}
+	return nil
+}
+
+func (a applier) applyOne(ctx context.Context, o *Object) error {
+	want, live, err := a.prepare(ctx, o)
+	if err != nil {
+		return err
+	}
+	if a.amend != nil {
+		a.amend(want)
+	}
+	followed := a.follow != nil && o.Is("batch", "Job")
+	write := kube.Write{Manager: Manager, Quiet: !followed}
+	if kube.ShedsClaims(want, live) {
+		if err := a.Cluster.ScaleDown(ctx, want, write, a.report); err != nil {
 			return err
 		}
 	}
-	want, err := r.Wanted(ctx, h, o, live)
-	write := kube.Write{Manager: Manager, Quiet: true}
-	if err == nil && kube.ShedsClaims(want, live) {
-		err = r.Cluster.ScaleDown(ctx, want, write, report)
+	applied, err := a.Cluster.Apply(ctx, o.Ref, want, write)
+	if err != nil {
+		return err
 	}
-	if err == nil {
-		live, err = r.Cluster.Apply(ctx, o.Ref, want, write)
+	if followed {
+		a.follow(applied)
 	}
-	if err == nil && r.Applied != nil {
-		r.Applied(o, live)
+	if a.Applied != nil {
+		a.Applied(o, applied)
 	}
-	return err
+	if kube.HasUnreadyPods(live) {
+		return a.Guard().Unstick(ctx, o.Ref, a.report)
+	}
+	return nil
+}
+
+// prepare returns an object as it is to be applied, and the live one, whose fields it has put in Helm's hands.
+func (a applier) prepare(ctx context.Context, o *Object) (want, live map[string]any, err error) {
+	err = retry.RetryOnConflict(retry.DefaultRetry, func() (err error) {
+		if !a.fresh {
+			live, err = a.Cluster.Get(ctx, o.Ref)
+		}
+		if err == nil {
+			want, err = a.Wanted(ctx, a.history, o, live)
+		}
+		if err != nil || live == nil {
+			return err
+		}
+		return a.Cluster.TakeFields(ctx, live, Manager)
+	})
+	return want, live, err
 }
 
 // Establish waits until the CRDs among objects are served.
@@ -114,6 +176,6 @@ func (r *Releases) Establish(ctx context.Context, objects []*Object, report func
 // Awaited returns the objects that can be less than ready.
 func Awaited(objects []*Object) []kube.Ref {
 	return Refs(slices.DeleteFunc(slices.Clone(objects), func(o *Object) bool {
-		return tierOf(o) != workloads && !o.IsAPIService() && !o.Is("", "Service")
+		return kube.PodTemplate(o.Data) == nil && !o.IsCustom() && !o.IsAPIService() && !o.Is("", "Service")
 	}))
 }

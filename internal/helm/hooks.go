@@ -3,6 +3,7 @@ package helm
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -106,8 +107,10 @@ func (o *Object) inert() bool {
 	return o.Group() == "rbac.authorization.k8s.io" || o.Is("", "ServiceAccount") || o.Is("", "ConfigMap")
 }
 
+func (o *Object) runsToEnd() bool { return o.Is("batch", "Job") || o.Is("", "Pod") }
+
 func (o *Object) deletedOn(policy release.HookDeletePolicy) bool {
-	runs := kube.PodTemplate(o.Data) != nil && (o.Kind == "Job" || o.Kind == "Pod")
+	runs := o.runsToEnd()
 	if o.Kept() && !runs {
 		return false
 	}
@@ -139,8 +142,9 @@ func (h hookRunner) runOne(ctx context.Context, o *Object) error {
 	defer cancel()
 	want := o.Copy()
 	kube.Ensure(want, "metadata")["name"] = o.Name
-	err := kube.Retry(ctx, h.report, func() error {
-		_, err := h.Cluster.Apply(ctx, o.Ref, want, kube.Write{Manager: Manager, Quiet: true})
+	var live map[string]any
+	err := kube.Retry(ctx, h.report, func() (err error) {
+		live, err = h.Cluster.Apply(ctx, o.Ref, want, kube.Write{Manager: Manager, Quiet: !o.runsToEnd()})
 		return err
 	})
 	switch {
@@ -148,8 +152,30 @@ func (h hookRunner) runOne(ctx context.Context, o *Object) error {
 		return fmt.Errorf("apply %s: %w", o.Ref, err)
 	case o.IsCRD():
 		return h.Establish(ctx, []*Object{o}, h.report)
-	case o.Kind == "Job" || o.Kind == "Pod":
-		return h.Cluster.Wait(ctx, []kube.Ref{o.Ref}, kube.Finished, h.report)
+	case o.runsToEnd():
+		return h.finish(ctx, o, live)
 	}
 	return nil
+}
+
+// finish waits for a Job or a Pod to end. A failure comes with its log.
+func (h hookRunner) finish(ctx context.Context, o *Object, live map[string]any) error {
+	waiter := kube.Waiter{Cluster: h.Cluster, Judge: kube.Finished}
+	waiter.Follow(ctx, live)
+	stop := h.Cluster.KeepLogs(ctx, live)
+	err := waiter.Wait(ctx, []kube.Ref{o.Ref}, h.report)
+	kept := stop()
+	if failure, failed := errors.AsType[*kube.NotReadyError](err); failed {
+		logs := h.Cluster.Logs(ctx, live)
+		if !kube.Readable(logs) && len(kept) > 0 {
+			logs = kept
+		}
+		failure.Details = append(failure.Details, h.logLines(logs)...)
+	}
+	if err == nil && slices.Contains(o.Hook.OutputLogPolicies, release.HookOutputOnSucceeded) {
+		for _, line := range h.logLines(h.Cluster.Logs(ctx, live)) {
+			h.report(line)
+		}
+	}
+	return err
 }

@@ -2,9 +2,13 @@ package helm
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
+
+	release "helm.sh/helm/v4/pkg/release/v1"
 
 	"github.com/eks-slipway/slipway/internal/kube"
 )
@@ -28,17 +32,66 @@ func (w Wait) Refs(objects []*Object) []kube.Ref {
 }
 
 func (r *Releases) carryOut(ctx context.Context, next revision, report func(string)) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
 	hooks := hookRunner{Releases: r, hooks: next.hooks, objects: next.objects, record: next.record, timeout: next.Timeout, report: report}
+	waiter := &kube.Waiter{Cluster: r.Cluster, Judge: kube.HealthOf, Help: r.Guard().ReplaceStuck}
+	a := applier{Releases: r, history: next.History, fresh: next.Fresh, report: report}
+	if next.Wait != WaitNone {
+		a.follow = func(job map[string]any) { waiter.Follow(ctx, job) }
+	}
+	var unchecked []*Object
 	return inTurn(ctx,
 		func(ctx context.Context) error { return hooks.run(ctx, next.pre) },
-		within(next.Timeout, func(ctx context.Context) error { return r.Apply(ctx, next.History, next.objects, next.Fresh, report) }),
+		within(next.Timeout, func(ctx context.Context) error {
+			held, err := a.inOrder(ctx, next.objects)
+			if err == nil {
+				unchecked, err = a.admit(ctx, next, held)
+			}
+			return err
+		}),
 		// A webhook that is no longer wanted could block the rest from becoming ready.
 		r.removing(next.stale, next.Timeout, report),
-		within(next.Timeout, func(ctx context.Context) error {
-			return r.Cluster.Wait(ctx, next.Wait.Refs(next.objects), kube.HealthOf, report)
-		}),
+		within(next.Timeout, func(ctx context.Context) error { return next.await(ctx, waiter, report) }),
 		func(ctx context.Context) error { return hooks.run(ctx, next.post) },
+		within(next.Timeout, func(ctx context.Context) error { return a.resubmit(ctx, unchecked) }),
 	)
+}
+
+// hintAfter is how long a wait lasts before its progress names the hook that comes after it.
+const hintAfter = time.Minute
+
+// await waits for a revision's objects. Plain Helm would not, so a chart may count on its later hooks to make them ready.
+func (next revision) await(ctx context.Context, waiter *kube.Waiter, report func(string)) error {
+	refs := next.Wait.Refs(next.objects)
+	hint := pendingHooks(next.hooks, next.post)
+	if hint == "" {
+		return waiter.Wait(ctx, refs, report)
+	}
+	start := time.Now()
+	err := waiter.Wait(ctx, refs, func(message string) {
+		if time.Since(start) > hintAfter {
+			message += "; " + hint
+		}
+		report(message)
+	})
+	if stuck, notReady := errors.AsType[*kube.NotReadyError](err); notReady {
+		stuck.Details = append(stuck.Details, hint)
+	}
+	return err
+}
+
+// pendingHooks says which hooks wait behind a release's objects, or returns "". It names one that runs, if there is one.
+func pendingHooks(hooks []*Object, event release.HookEvent) string {
+	hooks = hooksOf(hooks, event)
+	if len(hooks) == 0 {
+		return ""
+	}
+	chief := hooks[max(0, slices.IndexFunc(hooks, (*Object).runsToEnd))].Ref.String()
+	if len(hooks) > 1 {
+		chief += fmt.Sprintf(" (one of %d)", len(hooks))
+	}
+	return fmt.Sprintf("the %s hook %s runs only once the release is ready; if the release needs it to get there, set wait: false on the add-on", event, chief)
 }
 
 // phase is one part of an installation or a removal.

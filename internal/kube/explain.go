@@ -21,12 +21,7 @@ func (c *Client) Explain(ctx context.Context, ref Ref) []string {
 	var lines []string
 	related := map[string]bool{ref.Kind + "/" + ref.Name: true}
 	object, _ := c.Get(ctx, ref)
-	selector := labels.Set{}
-	for key, value := range Map(object, "spec", "selector", "matchLabels") {
-		selector[key], _ = value.(string)
-	}
-	if PodTemplate(object) != nil && len(selector) > 0 {
-		query := Query{Labels: selector.String()}
+	if query := podsOf(object); PodTemplate(object) != nil && query != (Query{}) {
 		// A pod that could not be created leaves its event on the ReplicaSet.
 		sets, _ := c.List(ctx, Ref{"apps/v1", "ReplicaSet", ref.Namespace, ""}, query)
 		for _, set := range sets {
@@ -60,11 +55,20 @@ func (c *Client) Explain(ctx context.Context, ref Ref) []string {
 	return lines
 }
 
+// selectorOf returns the labels that all of a workload's pods have.
+func selectorOf(workload map[string]any) labels.Set {
+	selector := labels.Set{}
+	for key, value := range Map(workload, "spec", "selector", "matchLabels") {
+		selector[key], _ = value.(string)
+	}
+	return selector
+}
+
 func podTrouble(pod map[string]any) string {
 	if scheduled, reason := condition(pod, "PodScheduled"); !scheduled && reason != "" {
 		return reason
 	}
-	for _, container := range append(Items(pod, "status", "initContainerStatuses"), Items(pod, "status", "containerStatuses")...) {
+	for _, container := range containerStatuses(pod) {
 		for _, state := range []string{"waiting", "terminated"} {
 			if reason := Text(container, "state", state, "reason"); reason != "" && reason != "Completed" {
 				return strings.TrimSuffix(fmt.Sprintf("container %s: %s: %s", Text(container, "name"), reason, Text(container, "state", state, "message")), ": ")

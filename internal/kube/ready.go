@@ -38,12 +38,13 @@ func HealthOf(object map[string]any) Health {
 		}
 		return Health{Ready: true}
 	case ref.Is("batch", "Job"):
-		if failed, reason := condition(object, "Failed"); failed {
-			return Health{Failed: true, Reason: cmp.Or(reason, "it failed")}
+		outcome := outcomeOf(object)
+		if !outcome.Failed && Field(object, "spec", "suspend") == true {
+			return Health{Ready: true}
 		}
-		if complete, _ := condition(object, "Complete"); !complete && Field(object, "spec", "suspend") != true {
-			return Health{Reason: "it has not finished"}
-		}
+		return outcome
+	case ref.Is("apps", "Deployment") && Field(object, "spec", "paused") == true && !Terminating(object):
+		// It gets no further until someone resumes it.
 		return Health{Ready: true}
 	case ref.Is("", "PersistentVolumeClaim") && Text(object, "status", "phase") == "Pending" && Field(object, "metadata", "deletionTimestamp") == nil:
 		// A claim often binds only once a pod uses it, and that pod's workload is then what waits.
@@ -59,11 +60,27 @@ func HealthOf(object map[string]any) Health {
 	return Health{Failed: result.Status == status.FailedStatus, Reason: result.Message}
 }
 
+func outcomeOf(job map[string]any) Health {
+	failed, reason := condition(job, "Failed")
+	complete, _ := condition(job, "Complete")
+	switch {
+	case failed:
+		return Health{Failed: true, Reason: cmp.Or(reason, "it failed")}
+	case complete:
+		return Health{Ready: true}
+	case Field(job, "spec", "suspend") == true:
+		return Health{Reason: "it is suspended"}
+	}
+	return Health{Reason: "it has not finished"}
+}
+
 // Finished judges a hook. A Job or a Pod must have run to its end, and anything else only exist.
 func Finished(object map[string]any) Health {
 	ref := RefOf(object)
 	switch phase := Text(object, "status", "phase"); {
-	case ref.Is("batch", "Job") || ref.IsCRD():
+	case ref.Is("batch", "Job"):
+		return outcomeOf(object)
+	case ref.IsCRD():
 		return HealthOf(object)
 	case !ref.Is("", "Pod") || phase == "Succeeded":
 		return Health{Ready: true}

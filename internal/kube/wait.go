@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/eks-slipway/slipway/internal/kube/apis"
 )
@@ -27,47 +28,114 @@ func (e *NotReadyError) Error() string {
 	return strings.Join(append([]string{text}, e.Details...), "\n  ")
 }
 
-// Wait returns when judge finds every object ready. ctx's deadline is the timeout.
+// Wait is Waiter.Wait for objects that were applied earlier.
 func (c *Client) Wait(ctx context.Context, refs []Ref, judge func(map[string]any) Health, report func(string)) error {
+	w := Waiter{Cluster: c, Judge: judge}
+	return w.Wait(ctx, refs, report)
+}
+
+// Waiter waits for objects. It watches Jobs, since one may be gone a moment after it has ended.
+type Waiter struct {
+	Cluster *Client
+	Judge   func(map[string]any) Health
+	// Help is given each live object that is not ready yet. It may be nil.
+	Help func(ctx context.Context, live map[string]any, report func(string)) error
+
+	// runs holds a *run by the id of its object.
+	runs sync.Map
+}
+
+// Follow watches a Job or a Pod from a state of it, until it has run to its end or ctx ends.
+func (w *Waiter) Follow(ctx context.Context, live map[string]any) {
+	r := &run{last: live}
+	w.runs.Store(RefOf(live).ID(), r)
+	if !r.over() {
+		go w.Cluster.follow(ctx, r)
+	}
+}
+
+// Wait returns when every object is ready. ctx's deadline is the timeout.
+func (w *Waiter) Wait(ctx context.Context, refs []Ref, report func(string)) error {
 	if len(refs) == 0 {
 		return nil
 	}
-	pending := slices.Clone(refs)
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	pending := refs
 	stuck := &NotReadyError{Ref: pending[0], Reason: "it could not be read"}
+	var unread error
 	err := Poll(ctx, func() (bool, error) {
-		live, err := Each(ctx, pending, c.Get)
+		healths, err := Each(ctx, pending, func(_ context.Context, ref Ref) (Health, error) { return w.look(ctx, ref, report) })
+		if err != nil && ctx.Err() == nil && Transient(err) {
+			unread = err
+			report("trying again: " + err.Error())
+			return false, nil
+		}
 		if err != nil {
-			if Transient(err) {
-				return false, nil
-			}
 			return false, err
 		}
+		unread = nil
 		var left []Ref
-		for i, ref := range pending {
-			health := judge(live[i])
-			// A Job with a time to live removes itself once it has finished.
-			if health.Ready || live[i] == nil && ref.Is("batch", "Job") {
+		for i, health := range healths {
+			if health.Ready {
 				continue
 			}
 			if health.Failed || len(left) == 0 {
-				stuck = &NotReadyError{Ref: ref, Reason: health.Reason}
+				stuck = &NotReadyError{Ref: pending[i], Reason: health.Reason}
 			}
 			if health.Failed {
 				return false, stuck
 			}
-			left = append(left, ref)
+			left = append(left, pending[i])
 		}
-		if pending = left; len(left) > 0 {
+		pending = left
+		if len(left) > 0 {
 			report(fmt.Sprintf("%s: %s", stuck.Ref, stuck.Reason))
 		}
 		return len(left) == 0, nil
 	})
 	stuck.TimedOut = err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded)
-	if stuck.TimedOut || errors.Is(err, stuck) {
-		stuck.Details = c.Explain(context.WithoutCancel(ctx), stuck.Ref)
-		return stuck
+	if !stuck.TimedOut && !errors.Is(err, stuck) {
+		return withAdvice(err)
 	}
-	return err
+	if unread != nil {
+		stuck.Reason += "; the last try to read it failed: " + unread.Error()
+	}
+	stuck.Details = w.Cluster.Explain(context.WithoutCancel(ctx), stuck.Ref)
+	return stuck
+}
+
+// look judges one object. A watch that it starts lasts as long as ctx.
+func (w *Waiter) look(ctx context.Context, ref Ref, report func(string)) (Health, error) {
+	followed, _ := w.runs.Load(ref.ID())
+	if r, isFollowed := followed.(*run); isFollowed {
+		last, gone, err := r.state()
+		health := w.Judge(last)
+		switch {
+		case health.Ready || health.Failed:
+			return health, nil
+		case gone:
+			return Health{Failed: true, Reason: "it was deleted before it was seen to finish"}, nil
+		case err != nil:
+			return health, fmt.Errorf("watch %s: %w", ref, err)
+		}
+		return health, nil
+	}
+	live, err := w.Cluster.Get(ctx, ref)
+	if err != nil {
+		return Health{}, err
+	}
+	health := w.Judge(live)
+	switch {
+	case ref.Is("batch", "Job") && live == nil:
+		// It is of an earlier run, and its time to live is over.
+		return Health{Ready: true}, nil
+	case ref.Is("batch", "Job"):
+		w.Follow(ctx, live)
+	case !health.Ready && w.Help != nil:
+		err = w.Help(ctx, live, report)
+	}
+	return health, err
 }
 
 // WaitServed returns when the kinds of some CRDs are served. It asks discovery, since reading

@@ -12,12 +12,14 @@ import (
 	"k8s.io/apiserver/pkg/admission/plugin/webhook/initializer"
 	"k8s.io/apiserver/pkg/server/egressselector"
 	"k8s.io/apiserver/pkg/util/webhook"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 	registration "k8s.io/kube-aggregator/pkg/apis/apiregistration/v1"
 	apiserver "k8s.io/kubernetes/cmd/kube-apiserver/app"
 
 	"github.com/eks-slipway/slipway/internal/sandbox/cluster/answer"
 	"github.com/eks-slipway/slipway/internal/sandbox/cluster/launch"
+	"github.com/eks-slipway/slipway/internal/sandbox/kubelet"
 )
 
 // isolate replaces each of the API server's ways of calling into the cluster.
@@ -36,12 +38,20 @@ func isolate(config *apiserver.Config, hooks *webhooks) error {
 	config.Aggregator.ExtraConfig.ProxyTransport = &http.Transport{DialContext: backend.Dial}
 
 	config.KubeAPIs.ControlPlane.ProxyTransport = &http.Transport{DialContext: refuse}
-	config.KubeAPIs.KubeletClientConfig.Lookup = func(egressselector.NetworkContext) (utilnet.DialFunc, error) { return refuse, nil }
+	client, err := corev1client.NewForConfig(config.KubeAPIs.ControlPlane.Generic.LoopbackClientConfig)
+	if err != nil {
+		return err
+	}
+	nodes, err := answer.Serve(launch.CAFile, launch.CAKeyFile, kubelet.API(client))
+	if err != nil {
+		return err
+	}
+	config.KubeAPIs.KubeletClientConfig.Lookup = func(egressselector.NetworkContext) (utilnet.DialFunc, error) { return nodes.Dial, nil }
 	return nil
 }
 
 func refuse(context.Context, string, string) (net.Conn, error) {
-	return nil, errors.New("no container runs in the sandbox")
+	return nil, errors.New(kubelet.NoContainer)
 }
 
 // trustAnyBackend changes only the aggregator's cached copy of an APIService. The certificate that

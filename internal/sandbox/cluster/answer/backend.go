@@ -17,12 +17,20 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// Backend stands in for every aggregated API server. It is reached through memory.
+// Backend is a server that is reached through memory.
 type Backend struct{ listener *bufconn.Listener }
 
-// NewBackend starts a backend that lasts as long as the process. It shows each caller a
-// certificate from the given authority, for the name that was asked for.
+// NewBackend starts the backend that stands in for every aggregated API server.
 func NewBackend(caFile, caKeyFile string) (*Backend, error) {
+	mux := http.NewServeMux()
+	mux.HandleFunc("GET /", serveAPI)
+	mux.HandleFunc("POST /", serveReview)
+	return Serve(caFile, caKeyFile, mux)
+}
+
+// Serve starts a backend that lasts as long as the process. It shows each caller a
+// certificate from the given authority, for the name that was asked for.
+func Serve(caFile, caKeyFile string, handler http.Handler) (*Backend, error) {
 	ca, err := tls.LoadX509KeyPair(caFile, caKeyFile)
 	if err != nil {
 		return nil, err
@@ -32,11 +40,8 @@ func NewBackend(caFile, caKeyFile string) (*Backend, error) {
 		der, err := x509.CreateCertificate(rand.Reader, leaf, ca.Leaf, ca.Leaf.PublicKey, ca.PrivateKey)
 		return &tls.Certificate{Certificate: [][]byte{der}, PrivateKey: ca.PrivateKey}, err
 	}}
-	mux := http.NewServeMux()
-	mux.HandleFunc("GET /", serveAPI)
-	mux.HandleFunc("POST /", serveReview)
 	listener := bufconn.Listen(32 << 10)
-	go serve(tls.NewListener(listener, config), mux)
+	go serve(tls.NewListener(listener, config), handler)
 	return &Backend{listener}, nil
 }
 
