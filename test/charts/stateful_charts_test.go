@@ -1,0 +1,136 @@
+//go:build charts
+
+package charts_test
+
+// statefulChart is a chart from outside the catalog that has claims, and generates passwords, keys or certificates.
+type statefulChart struct {
+	name, repository string
+	// older is installed and scaled up. Then newer replaces it.
+	older, newer string
+	// values and scaleUp are YAML, and scaleUp is merged over values. A chart of one pod gets a larger one.
+	values, scaleUp string
+}
+
+func statefulCharts() []statefulChart {
+	const (
+		bitnami      = "oci://registry-1.docker.io/bitnamicharts"
+		cloudPirates = "oci://registry-1.docker.io/cloudpirates"
+	)
+	return []statefulChart{
+		{
+			// One key is kept by lookup, and two are not.
+			name: "couchdb", repository: "https://apache.github.io/couchdb-helm", older: "4.5.7", newer: "4.6.2",
+			values:  `{clusterSize: 2, persistentVolume: {enabled: true}, couchdbConfig: {couchdb: {uuid: 5f1c0a7e9b3d4c68a2e4d7b1c9f03a56}}}`,
+			scaleUp: `{clusterSize: 3}`,
+		},
+		{
+			// There is no lookup, and the claim is the chart's own object.
+			name: "docker-registry", repository: "https://twuni.github.io/docker-registry.helm", older: "2.2.3", newer: "3.0.0",
+			values:  `{persistence: {enabled: true}}`,
+			scaleUp: `{replicaCount: 2}`,
+		},
+		{
+			// A private key is kept by lookup, and a hook has its checksum.
+			name: "etcd", repository: bitnami, older: "11.3.6", newer: "12.0.18",
+			values:  `{replicaCount: 1}`,
+			scaleUp: `{replicaCount: 3}`,
+		},
+		{
+			// Three authorities and an htpasswd line have no lookup. The new host renews one certificate.
+			name: "harbor", repository: "https://helm.goharbor.io", older: "1.17.2", newer: "1.18.3",
+			values:  `{internalTLS: {enabled: true}, expose: {ingress: {hosts: {core: small.example.com}}}}`,
+			scaleUp: `{core: {replicas: 2}, trivy: {replicas: 2}, expose: {ingress: {hosts: {core: large.example.com}}}}`,
+		},
+		{
+			name: "influxdb2", repository: "https://helm.influxdata.com", older: "2.1.0", newer: "2.1.2",
+			scaleUp: `{resources: {requests: {memory: 1Gi}}}`,
+		},
+		{
+			name: "jenkins", repository: "https://charts.jenkins.io", older: "5.8.100", newer: "5.9.53",
+			scaleUp: `{controller: {resources: {requests: {memory: 1Gi}}}}`,
+		},
+		{
+			// Each new controller gets an identifier from the call that made all passwords. Those of the clients are joined in one key.
+			name: "kafka", repository: bitnami, older: "32.1.3", newer: "32.4.3",
+			values:  `{controller: {replicaCount: 1}, sasl: {client: {users: [orders, billing]}}, listeners: {client: {protocol: SASL_SSL}}, tls: {type: PEM}}`,
+			scaleUp: `{controller: {replicaCount: 3}}`,
+		},
+		{
+			// A subchart generates the database's passwords.
+			name: "keycloak", repository: bitnami, older: "24.7.7", newer: "24.9.0",
+			scaleUp: `{replicaCount: 2}`,
+		},
+		{
+			// Scaling up also turns metrics on, whose password is then the only new one in its Secret.
+			name: "mariadb", repository: cloudPirates, older: "0.16.2", newer: "0.16.11",
+			values:  `{auth: {username: shop, database: shop}, galera: {enabled: true, replicaCount: 3}}`,
+			scaleUp: `{galera: {replicaCount: 5}, metrics: {enabled: true}}`,
+		},
+		{
+			name: "meilisearch", repository: "https://meilisearch.github.io/meilisearch-kubernetes", older: "0.25.1", newer: "0.34.0",
+			values:  `{environment: {MEILI_ENV: production}, persistence: {enabled: true}}`,
+			scaleUp: `{resources: {requests: {memory: 1Gi}}}`,
+		},
+		{
+			// The user's name is generated too, and a hook mounts both.
+			name: "minio", repository: "https://charts.min.io", older: "5.2.0", newer: "5.4.0",
+			values:  `{replicas: 2, drivesPerNode: 2, resources: {requests: {memory: 256Mi}}}`,
+			scaleUp: `{pools: 2}`,
+		},
+		{
+			name: "mongodb", repository: bitnami, older: "16.4.12", newer: "16.5.45",
+			values:  `{architecture: replicaset, replicaCount: 2, auth: {usernames: [orders, billing], databases: [orders, billing]}, tls: {enabled: true}}`,
+			scaleUp: `{replicaCount: 3}`,
+		},
+		{
+			// The passwords come again in the Secrets of service bindings, and in their URLs.
+			name: "mysql", repository: bitnami, older: "12.3.5", newer: "14.0.3",
+			values:  `{architecture: replication, auth: {username: shop}, serviceBindings: {enabled: true}}`,
+			scaleUp: `{secondary: {replicaCount: 2}}`,
+		},
+		{
+			// The password is written into the values, gets a prefix, and its Secret's annotations are looked up.
+			name: "neo4j", repository: "https://helm.neo4j.com/neo4j", older: "5.15.0", newer: "5.17.0",
+			values:  `{neo4j: {name: graph}, volumes: {data: {mode: defaultStorageClass}}, services: {neo4j: {enabled: false}}}`,
+			scaleUp: `{neo4j: {resources: {memory: 3Gi}}}`,
+		},
+		{
+			// The password is also in a URL.
+			name: "postgres", repository: cloudPirates, older: "0.19.5", newer: "0.20.1",
+			scaleUp: `{replicaCount: 2}`,
+		},
+		{
+			name: "postgresql", repository: bitnami, older: "16.4.16", newer: "16.7.27",
+			values:  `{architecture: replication, auth: {username: shop, database: shop}, tls: {enabled: true, autoGenerated: true}, serviceBindings: {enabled: true}}`,
+			scaleUp: `{readReplicas: {replicaCount: 2}}`,
+		},
+		{
+			// Both keys are also in a configuration file.
+			name: "qdrant", repository: "https://qdrant.github.io/qdrant-helm", older: "1.16.3", newer: "1.19.0",
+			values:  `{apiKey: true, readOnlyApiKey: true}`,
+			scaleUp: `{replicaCount: 3}`,
+		},
+		{
+			name: "rabbitmq", repository: bitnami, older: "15.5.3", newer: "16.0.14",
+			values:  `{auth: {tls: {enabled: true, autoGenerated: true}}}`,
+			scaleUp: `{replicaCount: 3}`,
+		},
+		{
+			// A ConfigMap has the password's hash.
+			name: "redis", repository: bitnami, older: "20.13.4", newer: "22.0.7",
+			values:  `{replica: {replicaCount: 1}, auth: {acl: {enabled: true}}, tls: {enabled: true, autoGenerated: true}}`,
+			scaleUp: `{replica: {replicaCount: 2}}`,
+		},
+		{
+			// The Secrets are hooks, which generate only in an installation and run again after an uninstallation.
+			name: "timescaledb-single", repository: "https://charts.timescale.com", older: "0.32.0", newer: "0.33.1",
+			values:  `{replicaCount: 1}`,
+			scaleUp: `{replicaCount: 2}`,
+		},
+		{
+			name: "weaviate", repository: "https://weaviate.github.io/weaviate-helm", older: "17.6.1", newer: "17.8.3",
+			values:  `{service: {type: ClusterIP}, grpcService: {type: ClusterIP}}`,
+			scaleUp: `{replicas: 3}`,
+		},
+	}
+}
