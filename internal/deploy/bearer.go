@@ -41,8 +41,13 @@ func (b *bearer) current(ctx context.Context, refused string) (token string, err
 func mayPass(err error) bool {
 	_, unreachable := errors.AsType[*net.OpError](err)
 	_, outOfRetries := errors.AsType[ratelimit.QuotaExceededError](err)
-	return unreachable || outOfRetries || errors.Is(err, context.DeadlineExceeded) ||
-		retry.IsErrorRetryables(retry.DefaultRetryables).IsErrorRetryable(err).Bool()
+	// The SDK's own list also has expired credentials, which it hopes to renew.
+	passing := retry.IsErrorRetryables{
+		retry.RetryableConnectionError{},
+		retry.RetryableHTTPStatusCode{Codes: retry.DefaultRetryableHTTPStatusCodes},
+		retry.RetryableErrorCode{Codes: retry.DefaultThrottleErrorCodes},
+	}
+	return unreachable || outOfRetries || errors.Is(err, context.DeadlineExceeded) || passing.IsErrorRetryable(err).Bool()
 }
 
 func (b *bearer) RoundTrip(request *http.Request) (*http.Response, error) {

@@ -62,7 +62,7 @@ func (s *Session) checkDelivery(ctx context.Context, v *view, d *desired) diag.F
 	if d.delivery == nil {
 		return nil
 	}
-	g, findings := d.blueprint.GitOps, slices.Clone(d.delivery.refusals)
+	g, findings := d.blueprint.GitOps, slices.Concat(d.delivery.refusals, d.repeatedKeys())
 	if d.delivery.Installer != nil || v.cluster == nil && (v.aws == nil || !resolve.HasHub(g)) {
 		return findings
 	}

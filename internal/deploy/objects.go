@@ -38,7 +38,9 @@ func (l *live) preview(ctx context.Context, u *render.Unit, o *helm.Object, exis
 	if !l.checkStoredVersions(u, o, existing) {
 		return kube.Lacks(existing, want), nil
 	}
-	after, err := l.dryRun(ctx, u, o, want)
+	after, err := kube.LeftoversOf(want, existing, helm.Manager).Preview(want, func(sent map[string]any) (map[string]any, error) {
+		return l.dryRun(ctx, u, o, sent)
+	})
 	if after == nil {
 		return kube.Lacks(existing, want), err
 	}

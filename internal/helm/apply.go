@@ -28,6 +28,7 @@ func ReleaseOf(object map[string]any) string {
 // Wanted returns an object as it is applied: with Helm's marks, and yielding to what others own in live.
 func (r *Releases) Wanted(ctx context.Context, h History, o *Object, live map[string]any) (map[string]any, error) {
 	want := o.Copy()
+	kube.Normalize(want)
 	kube.Ensure(want, "metadata", "labels")["app.kubernetes.io/managed-by"] = "Helm"
 	annotations := kube.Ensure(want, "metadata", "annotations")
 	annotations[nameAnnotation], annotations[namespaceAnnotation] = h.Name, h.Namespace
@@ -161,6 +162,10 @@ func (a applier) prepare(ctx context.Context, o *Object) (want, live map[string]
 			want, err = a.Wanted(ctx, a.history, o, live)
 		}
 		if err != nil || live == nil {
+			return err
+		}
+		live, err = a.Cluster.Clear(ctx, live, kube.LeftoversOf(want, live, Manager), Manager)
+		if err != nil {
 			return err
 		}
 		return a.Cluster.TakeFields(ctx, live, Manager)

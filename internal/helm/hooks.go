@@ -126,21 +126,26 @@ func (h hookRunner) runAndRecord(ctx context.Context, o *Object) error {
 	if err != nil {
 		run.Phase = release.HookPhaseFailed
 	}
-	if h.record == nil {
-		return err
+	if h.record != nil {
+		h.record.noteRun(o.Hook, run)
 	}
-	for _, stored := range h.record.Hooks {
-		if stored.Path == o.Hook.Path && stored.Name == o.Hook.Name && strings.TrimSpace(stored.Manifest) == strings.TrimSpace(o.Hook.Manifest) {
+	return err
+}
+
+// noteRun sets a hook's last run. Hooks with generated names differ only in their text.
+func (r *Record) noteRun(hook *release.Hook, run release.HookExecution) {
+	for _, stored := range r.Hooks {
+		if stored.Path == hook.Path && stored.Name == hook.Name && strings.TrimSpace(stored.Manifest) == strings.TrimSpace(hook.Manifest) {
 			stored.LastRun = run
 		}
 	}
-	return err
 }
 
 func (h hookRunner) runOne(ctx context.Context, o *Object) error {
 	ctx, cancel := context.WithTimeout(ctx, h.timeout)
 	defer cancel()
 	want := o.Copy()
+	kube.Normalize(want)
 	kube.Ensure(want, "metadata")["name"] = o.Name
 	var live map[string]any
 	err := kube.Retry(ctx, h.report, func() (err error) {

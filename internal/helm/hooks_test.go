@@ -32,3 +32,16 @@ func TestOnlyInertHooksOfOneWeightGoTogether(t *testing.T) {
 		t.Errorf("got %q, want %q", &got, want)
 	}
 }
+
+func TestARollbackHasItsOwnDescriptionAndHookRuns(t *testing.T) {
+	first, second := &release.Hook{Path: "jobs.yaml", Manifest: "a"}, &release.Hook{Path: "jobs.yaml", Manifest: "b"}
+	good := &Record{Release: &release.Release{Version: 2, Info: &release.Info{}, Hooks: []*release.Hook{first, second}}}
+	back := revision{record: good.again(), verb: "Rollback"}
+	back.record.noteRun(second, release.HookExecution{Phase: release.HookPhaseFailed})
+	if got := back.completion(); got != "Rollback to 2" {
+		t.Errorf("its description is %q", got)
+	}
+	if hooks := back.record.Hooks; hooks[0].LastRun.Phase != "" || hooks[1].LastRun.Phase != release.HookPhaseFailed || second.LastRun.Phase != "" {
+		t.Errorf("its hooks are %+v and %+v, and the earlier revision's is %+v", hooks[0], hooks[1], second)
+	}
+}

@@ -226,11 +226,16 @@ func (c *Client) write(ctx context.Context, request *rest.Request, ref Ref, body
 	if request, err = c.request(ctx, request, ref, true); err != nil {
 		return nil, err
 	}
-	return c.object(ctx, request)
+	written, err := c.object(ctx, request)
+	shorten(err)
+	return written, err
 }
 
 // Apply applies an object on the server, taking fields from other managers.
 func (c *Client) Apply(ctx context.Context, ref Ref, object map[string]any, w Write) (map[string]any, error) {
+	if Repeated(object) != "" {
+		return c.applyRepeating(ctx, ref, object, w)
+	}
 	return c.write(ctx, c.rest.Patch(types.ApplyPatchType).Param("force", "true").Param("fieldValidation", metav1.FieldValidationStrict), ref, object, w)
 }
 

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 )
 
 // HasUnreadyPods reports whether a live object is a StatefulSet with a pod that is not ready.
@@ -34,7 +36,7 @@ func (g Guard) ReplaceStuck(ctx context.Context, set map[string]any, report func
 	}
 	pods, err := g.Cluster.List(ctx, Core("Pod", RefOf(set).Namespace, ""), podsOf(set))
 	if err != nil {
-		return err
+		return unlessForbidden(err)
 	}
 	stuck := stuckPods(set, pods)
 	for _, pod := range stuck {
@@ -42,6 +44,14 @@ func (g Guard) ReplaceStuck(ctx context.Context, set map[string]any, report func
 	}
 	judged := uids(stuck)
 	_, err = g.Delete(ctx, Deletion{Refs: RefsOf(stuck), Belongs: func(live map[string]any) bool { return judged[UID(live)] }}, report)
+	return unlessForbidden(err)
+}
+
+// unlessForbidden lets a caller who may not touch pods wait as it otherwise would.
+func unlessForbidden(err error) error {
+	if apierrors.IsForbidden(err) {
+		return nil
+	}
 	return err
 }
 

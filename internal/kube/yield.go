@@ -31,7 +31,7 @@ func (c *Client) Yield(ctx context.Context, want, live map[string]any) error {
 	case ref.Is("", "Secret"):
 		// An empty key is a place for a controller to put its certificate.
 		for key, value := range Map(want, "data") {
-			if filled := Text(live, "data", key); (value == "" || value == nil) && filled != "" {
+			if filled := Text(live, "data", key); value == "" && filled != "" && filledByOther(live, key) {
 				Map(want, "data")[key] = filled
 			}
 		}
@@ -43,6 +43,24 @@ func (c *Client) Yield(ctx context.Context, want, live map[string]any) error {
 		return err
 	}
 	return nil
+}
+
+// filledByOther reports whether someone other than the release's installers manages a key of a live Secret.
+func filledByOther(live map[string]any, key string) bool {
+	return slices.ContainsFunc(Items(live, "metadata", "managedFields"), func(entry map[string]any) bool {
+		holds := Field(entry, "fieldsV1", "f:data", "f:"+key) != nil || Field(entry, "fieldsV1", "f:stringData", "f:"+key) != nil
+		installs := slices.Contains([]string{"helm", "helm-controller", "argocd-controller"}, Text(entry, "manager")) || wasHelm(entry, live)
+		return holds && !installs
+	})
+}
+
+// wasHelm reports whether an entry of managedFields is Helm's under another name.
+// An early Helm 3 went by the name of every Go program that gives none, and is told from those by the marks that it set.
+func wasHelm(entry, live map[string]any) bool {
+	manager, metadata := Text(entry, "manager"), Map(entry, "fieldsV1", "f:metadata")
+	annotated := Field(metadata, "f:annotations", "f:meta.helm.sh/release-name") != nil
+	labelled := Field(metadata, "f:labels", "f:app.kubernetes.io/managed-by") != nil && Text(live, "metadata", "labels", "app.kubernetes.io/managed-by") == "Helm"
+	return strings.HasPrefix(manager, "terraform-provider-helm") || manager == "Go-http-client" && (annotated || labelled)
 }
 
 // autoscaled also covers KEDA, which makes a HorizontalPodAutoscaler for each object that it scales.
@@ -90,8 +108,8 @@ func Managers(object map[string]any) []string {
 // without server-side apply. A field that the chart no longer sets would otherwise stay for ever.
 func (c *Client) TakeFields(ctx context.Context, live map[string]any, manager string) error {
 	old := sets.New[string]()
-	for _, name := range Managers(live) {
-		if name == manager || name == "Go-http-client" || strings.HasPrefix(name, "terraform-provider-helm") {
+	for _, entry := range Items(live, "metadata", "managedFields") {
+		if name := Text(entry, "manager"); name == manager || wasHelm(entry, live) {
 			old.Insert(name)
 		}
 	}

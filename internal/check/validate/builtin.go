@@ -21,6 +21,8 @@ import (
 	"k8s.io/client-go/applyconfigurations"
 	"k8s.io/kubernetes/pkg/api/legacyscheme"
 	"sigs.k8s.io/structured-merge-diff/v6/typed"
+
+	"github.com/eks-slipway/slipway/internal/kube"
 )
 
 // BuiltIn validates an object of one of Kubernetes' own kinds for the release 1.minor.
@@ -37,7 +39,7 @@ func BuiltIn(ctx context.Context, object map[string]any, namespace string, minor
 	}
 	problems, decoded := decode(object, versioned)
 	if decoded && len(problems) == 0 && scheme != s.extensions {
-		problems = applyProblems(object)
+		problems = applyProblems(kube.Applicable(object))
 	}
 	if crd, ok := versioned.(*apiextensionsv1.CustomResourceDefinition); ok && decoded {
 		for i, version := range crd.Spec.Versions {

@@ -84,7 +84,7 @@ func TestProblems(t *testing.T) {
 		{pod + "{containers: [{name: a, image: a, env: [{name: A, value: 1}]}]}}", WrongType, "spec.containers[0].env[0].value: must be a string, not a whole number"},
 		{pod + "{containers: [{name: a, image: a, resources: {limits: {memory: 1GB}}}]}}", Invalid, "spec.containers[0].resources.limits[memory]: quantities must match"},
 		{pod + "{containers: [{name: a}]}}", Missing, "spec.containers[0].image: required value"},
-		{pod + "{containers: [{name: a, image: a, env: [{name: A}, {name: A}]}]}}", Duplicate, `duplicate entries for key [name="A"]`},
+		{"{apiVersion: v1, kind: ConfigMap, metadata: {name: c, finalizers: [a.b/c, a.b/c]}}", Duplicate, `duplicate entries for key [="a.b/c"]`},
 		{service + "{ports: [{port: 70000}]}}", Invalid, "spec.ports[0].port: invalid value: 70000"},
 		{service + "{type: NodePort, ports: [{port: 80, nodePort: 80}]}}", Invalid, "80 is outside the range of node ports"},
 		{"{apiVersion: batch/v1beta1, kind: CronJob, metadata: {name: c}, spec: {schedul: x}}", Unknown, "spec.schedul: unknown field"},
