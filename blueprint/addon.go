@@ -23,6 +23,8 @@ type Addon struct {
 	ValuesFiles []string `json:"valuesFiles,omitempty"`
 	// Values are merged last. For an EKS managed add-on they are its configuration.
 	Values map[string]any `json:"values,omitempty"`
+	// Patches change the objects that the chart or the manifests give, in order.
+	Patches []Patch `json:"patches,omitempty"`
 	// Options are the typed settings that the catalog entry declares.
 	Options map[string]any `json:"options,omitempty" scalars:"text"`
 	// Defaults false drops the catalog's values.

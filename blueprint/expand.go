@@ -157,6 +157,7 @@ func (r *references) addons(ctx context.Context, addons map[string]Addon, parent
 
 		addon.Values, addon.ValuesFiles, addon.Components, addon.layers = nil, nil, nil, nil
 		r.expand(reflect.ValueOf(&addon).Elem(), path)
+		addon.Patches = r.patches(addon.Patches, field("patches"))
 		r.paths(addon.Manifests, field("manifests")...)
 		if addon.Local() {
 			addon.Chart = relativeTo(r.b.Position(field("chart")...), addon.Chart)

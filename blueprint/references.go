@@ -125,7 +125,7 @@ func (r *references) lookup(reference string, s scope) (expr.Value, error) {
 			return expr.Value{}, undefined(reference, "declare it under secrets%s", didYouMean(name, slices.Collect(maps.Keys(r.b.Secrets))))
 		}
 		if !s.secrets {
-			return expr.Value{}, &referenceError{"${{ " + reference + " }} would be stored in the open here", "use secrets only in values and options"}
+			return expr.Value{}, &referenceError{"${{ " + reference + " }} would be stored in the open here", "use secrets only in values, options and patches"}
 		}
 		return expr.Of(r.facts.Secrets[name]), nil
 	case "cluster":

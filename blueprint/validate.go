@@ -122,6 +122,9 @@ func (v *validator) addon(path []string, a Addon) {
 		v.chartRepository(under(path, "repository"), a.Repository)
 	}
 	v.waivers(under(path, "waive"), a.Waive)
+	for _, patch := range a.Patches {
+		v.patch(patch)
+	}
 	for name, component := range a.Components {
 		if len(path) > 2 {
 			v.fail(under(path, "components"), "is inside another component", "list all components directly under the add-on")

@@ -18,6 +18,7 @@ const (
 	UnknownField       Code = "unknown-field"
 	InvalidObject      Code = "invalid-object"
 	InvalidValue       Code = "invalid-value"
+	InvalidPatch       Code = "invalid-patch"
 	UnknownValue       Code = "unknown-value"
 	ChangedNumber      Code = "changed-number"
 	VersionMismatch    Code = "version-mismatch"
@@ -47,7 +48,7 @@ const (
 func Codes() []Code {
 	return []Code{
 		InvalidBlueprint, InvalidSource, MissingChart, DigestMismatch, NotLocked, ImageNotMirrored, RenderError, RemovedAPI,
-		DeprecatedAPI, MissingCRD, UnknownField, InvalidObject, InvalidValue, UnknownValue, ChangedNumber, VersionMismatch,
+		DeprecatedAPI, MissingCRD, UnknownField, InvalidObject, InvalidValue, InvalidPatch, UnknownValue, ChangedNumber, VersionMismatch,
 		VersionSupport, Unschedulable, PlacementMissed, NoStorageClass, UnboundIdentity, ReleaseTooLarge, Conflict, Cycle, NotOwned,
 		ImmutableField, StoredVersionInUse, Retired, GitOpsDiffers, GitOpsUnsupported, SecretExposed, StandIn,
 		UnsafeGrant, ChoiceNeeded, PublicBalancer, NotEnforced,

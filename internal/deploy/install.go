@@ -37,14 +37,17 @@ func (l *live) install(u *render.Unit) helm.Install {
 		}
 	}
 	// The values are maps, lists and scalars, which always encode.
-	values, _ := json.Marshal([]any{u.Input.Values, u.Plain})
+	values, _ := json.Marshal([]any{u.Input.Values, u.Plain, u.Patches})
 	for _, value := range slices.Sorted(maps.Values(l.session.secrets)) {
 		if quoted, _ := json.Marshal(value); strings.Contains(string(values), string(quoted[1:len(quoted)-1])) {
 			note.Secrets = append(note.Secrets, value)
 		}
 	}
+	// What is installed may have other objects than the render that was checked.
+	input := u.Input
+	input.Patches = helm.Required(input.Patches)
 	return helm.Install{
-		Input: u.Input, Repeatable: u.Rendering, History: l.historyOf(u), Note: note,
+		Input: input, Repeatable: u.Rendering, History: l.historyOf(u), Note: note,
 		Wait: l.wait(u), NoRollback: u.Rollback.Off, Timeout: u.Timeout,
 	}
 }

@@ -147,7 +147,7 @@ func (d *Delivery) ecrFinding(at diag.Position, fix string) diag.Finding {
 
 func (d *Delivery) checkAddon(item *Item) diag.Findings {
 	u := item.Unit
-	findings := slices.Concat(d.checkWait(item), d.checkRollback(u))
+	findings := slices.Concat(d.checkWait(item), d.checkRollback(u), d.checkPatches(u))
 	switch {
 	case u.Chart == nil:
 		for _, o := range u.All() {
@@ -206,6 +206,7 @@ func (d *Delivery) CheckSecrets(marked []*resolve.Component) diag.Findings {
 		for _, o := range c.Plain {
 			origins = append(origins, resolve.Origin{Path: []string{kube.RefOf(o.Data).String()}, Value: o.Data})
 		}
+		findings = append(findings, d.secretsInPatches(item.Unit, c.Patches, place)...)
 		for _, origin := range origins {
 			// A key can hold a secret too.
 			path := strings.Join(origin.Path, ".")
@@ -216,6 +217,19 @@ func (d *Delivery) CheckSecrets(marked []*resolve.Component) diag.Findings {
 						"%s holds the secret %s, which would be written to %s", strings.ReplaceAll(path, SecretMark(name), "${{ secrets."+name+" }}"), name, place).
 						For(c.Addon).WithFix("%s", orDirect(item.Unit, "use the chart's option for an existing Secret")))
 				}
+			}
+		}
+	}
+	return findings
+}
+
+func (d *Delivery) secretsInPatches(u *render.Unit, marked []resolve.Patch, place string) diag.Findings {
+	var findings diag.Findings
+	for i, p := range marked {
+		for _, name := range slices.Sorted(maps.Keys(d.b.Secrets)) {
+			if d.result.MeantFor(u, i) && strings.Contains(string(encode(p)), SecretMark(name)) {
+				findings = append(findings, diag.Errorf(diag.SecretExposed, p.Position(), "the patch holds the secret %s, which would be written to %s", name, place).
+					For(u.Addon).WithFix("%s", orDirect(u, "have the patch refer to an existing Secret")))
 			}
 		}
 	}

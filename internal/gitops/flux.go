@@ -20,6 +20,8 @@ const (
 	fluxHelmAPI      = "helm.toolkit.fluxcd.io/v2"
 	fluxKustomizeAPI = "kustomize.toolkit.fluxcd.io/v1"
 
+	helmReleases = "helmreleases.helm.toolkit.fluxcd.io"
+
 	fluxPrune    = "kustomize.toolkit.fluxcd.io/prune"
 	fluxInterval = "10m"
 )
@@ -108,7 +110,7 @@ func (d *Delivery) helmRelease(item *Item, namespace string, chart Object, value
 		"upgrade":        present(Object{"crds": "CreateReplace", "strategy": retry, "disableWait": item.skipsWait()}),
 		"driftDetection": present(Object{"mode": "enabled", "ignore": item.driftRules()}),
 		"values":         values,
-		"postRenderers":  []Object{{"kustomize": Object{"patches": item.keepPatches()}}},
+		"postRenderers":  d.postRenderers(item), "postRenderStrategy": d.postRenderStrategy(item.Unit),
 	})
 	var objects []Object
 	if hasNull(values) {

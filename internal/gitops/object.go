@@ -1,12 +1,10 @@
 package gitops
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/hex"
 	"encoding/json"
-	"fmt"
 	"maps"
 	"regexp"
 	"strings"
@@ -18,6 +16,7 @@ import (
 
 	"github.com/eks-slipway/slipway/blueprint"
 	"github.com/eks-slipway/slipway/internal/kube"
+	"github.com/eks-slipway/slipway/internal/yamldoc"
 )
 
 // Object is a raw Kubernetes object.
@@ -92,17 +91,7 @@ func encode(value any) []byte {
 	return data
 }
 
-// notInYAML matches what JSON leaves unescaped, and a YAML parser refuses or takes for a line break.
-var notInYAML = regexp.MustCompile(`[\x{7f}-\x{9f}\x{fffe}\x{ffff}]`)
-
-func toYAML(value any) string {
-	data := notInYAML.ReplaceAllFunc(encode(value), func(char []byte) []byte { return fmt.Appendf(nil, `\u%04x`, bytes.Runes(char)[0]) })
-	if text, err := yaml.JSONToYAML(data); err == nil {
-		return string(text)
-	}
-	// The engine then reports what it cannot read. With no text it would install the chart's defaults.
-	return string(data) + "\n"
-}
+func toYAML(value any) string { return yamldoc.FromJSON(encode(value)) }
 
 func valuesText(values map[string]any) string {
 	if len(values) == 0 {

@@ -20,7 +20,7 @@ func installer(g blueprint.GitOps, result *render.Result) *render.Unit {
 	}
 	definition := "applications.argoproj.io"
 	if g.Engine == blueprint.Flux {
-		definition = "helmreleases.helm.toolkit.fluxcd.io"
+		definition = helmReleases
 	}
 	var found *render.Unit
 	for _, u := range result.Units {

@@ -35,7 +35,7 @@ func (p Parser) collect(out *Rendering, in Input, files map[string]string, meter
 		}
 		all = append(all, objects...)
 	}
-	all, err := p.patch(all, in)
+	all, err := p.patch(out, all, in)
 	if err != nil {
 		return err
 	}

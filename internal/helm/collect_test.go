@@ -34,7 +34,9 @@ func describe(objects []*Object) string {
 }
 
 func TestDocumentsAreSortedAsByHelm(t *testing.T) {
-	hook := func(events string) string { return configMap("name: h, annotations: {helm.sh/hook: '"+events+"'}", "x") }
+	hook := func(events string) string {
+		return configMap("name: h, annotations: {helm.sh/hook: '"+events+"'}", "x")
+	}
 	for name, c := range map[string]struct {
 		docs []string
 		want string

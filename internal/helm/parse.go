@@ -161,4 +161,3 @@ func (o *Object) decodeDefinition() error {
 	}
 	return nil
 }
-

@@ -58,6 +58,8 @@ type Rendering struct {
 	Pins []Pin
 	// Random and Looked say whether the chart called a random function, and lookup.
 	Random, Looked bool
+	// Patching is nil unless there are patches.
+	Patching *Patching
 	// Enabled is the chart with only its enabled subcharts, and Coalesced the values that its templates saw.
 	Enabled   *chart.Chart
 	Coalesced map[string]any

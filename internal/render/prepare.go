@@ -20,6 +20,8 @@ func (r *Renderer) prepare(ctx context.Context, u *Unit, target Target) {
 		if u.Chart != nil && !u.Wired {
 			r.findPlacement(ctx, u)
 		}
+		// After the search, since a patch could hide the marks that it looks for.
+		u.Input.Patches = helmPatches(u.Patches)
 		// A constraint without "-0" would refuse every EKS version for its suffix.
 		have, err := version.ParseGeneric(target.Version)
 		if want := chart.Metadata.KubeVersion; want != "" && err == nil && !chartutil.IsCompatibleRange(want, have.String()) {

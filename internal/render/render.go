@@ -129,6 +129,7 @@ func (r *Renderer) Render(ctx context.Context, components []*resolve.Component, 
 		}
 	})
 
+	r.checkPatches(ctx, result)
 	each(result.Units, func(u *Unit) { r.trace(ctx, u) })
 
 	result.Kinds = target.Kinds

@@ -32,6 +32,8 @@ type Component struct {
 	Manifests []string
 	// Plain are objects from the catalog or made from the blueprint.
 	Plain []Object
+	// Patches change the chart's objects, or the plain ones.
+	Patches []Patch
 	// Confined, if set, lists the only namespaces that the plain objects may be in. The first is their default.
 	Confined []string
 

@@ -159,6 +159,8 @@ func (p part) installs() bool {
 	return p.catalog.Chart != nil || p.catalog.EKS != nil || p.user.Chart != "" || p.user.EKS
 }
 
+func (p part) isManaged() bool { return p.user.EKS || p.catalog.EKS != nil && p.user.Chart == "" }
+
 // unwire leaves of the catalog's part only what does not change its objects.
 func (p *part) unwire() {
 	known := &p.catalog

@@ -119,7 +119,9 @@ func (r *resolver) add(name, enabledFor string) {
 		r.report(f, at(name))
 	}
 	a := addon{name: name, user: user, entry: entry, options: r.options(name, entry, user.Options)}
-	for _, p := range r.parts(a) {
+	parts := r.parts(a)
+	r.refuseManagedPatches(a, parts)
+	for _, p := range parts {
 		if c := r.component(a, p); c != nil {
 			c.EnabledFor = enabledFor
 			r.addons[name] = append(r.addons[name], c)

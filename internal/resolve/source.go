@@ -21,7 +21,7 @@ func (p part) at(field ...string) []string { return slices.Concat(p.path, field)
 func (r *resolver) component(a addon, p part) *Component {
 	c := &Component{
 		Key: a.key(p.name), Addon: a.name, Position: r.b.Position(p.path...), Entry: a.entry, Part: p.catalog,
-		Manifests: p.user.Manifests, Placement: r.b.Placement,
+		Manifests: p.user.Manifests, Patches: patchesOf(a, p), Placement: r.b.Placement,
 		Namespace: cmp.Or(p.user.Namespace, p.catalog.Namespace, a.name),
 		Release:   cmp.Or(p.user.Release, p.catalog.Release, strings.ReplaceAll(a.key(p.name), "/", "-")),
 	}
@@ -36,7 +36,7 @@ func (r *resolver) component(a addon, p part) *Component {
 
 	before := len(r.findings)
 	switch {
-	case p.user.EKS || p.catalog.EKS != nil && p.user.Chart == "":
+	case p.isManaged():
 		r.managed(c, p)
 	case p.installs():
 		r.chart(c, p)

@@ -31,6 +31,8 @@ func (r *fieldTables) typeName(t reflect.Type) string {
 		return "map"
 	case t.Kind() == reflect.Map:
 		return "map of " + r.typeName(t.Elem())
+	case t.Kind() == reflect.Interface:
+		return "string, map or list"
 	case t.Kind() != reflect.Struct:
 		return t.Kind().String()
 	}

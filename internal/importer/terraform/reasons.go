@@ -46,7 +46,7 @@ func explain(s *setting) {
 // helmReasons has the Helm provider's settings that a blueprint has no field for: those that make a difference if set, and the rest.
 func helmReasons() (differs, same map[string]string) {
 	differs = map[string]string{
-		"disable_webhooks": "hooks always run", "skip_crds": "a chart's CRDs are always installed", "postrender": "there is no post-renderer",
+		"disable_webhooks": "hooks always run", "skip_crds": "a chart's CRDs are always installed", "postrender": "no program is run on a chart's output; write its changes as patches on the add-on",
 		"verify": `signatures are not checked; "slipway lock" pins each chart's digest`, "keyring": "signatures are not checked",
 		"force_update": "objects are updated in place", "recreate_pods": "pods restart only when their template changes",
 		"reuse_values": "the blueprint's values are all the values", "devel": "a chart has one exact version",
