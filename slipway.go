@@ -41,6 +41,8 @@ type Options struct {
 	NoWait bool
 	// Adopt takes over releases, objects and EKS add-ons that no blueprint owns.
 	Adopt bool
+	// Regenerate names the add-ons whose charts are to make new passwords, keys and certificates.
+	Regenerate []string
 	// DeleteData lets Down delete the blueprint's claims, volumes, snapshots, CRDs and log group.
 	DeleteData bool
 	// ShowSecrets leaves secrets unmasked.

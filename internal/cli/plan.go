@@ -25,6 +25,7 @@ what is live. It runs the checks first, and never writes.`,
 	}
 	file, output, showSecrets := fileFlag(cmd), outputFlag(cmd, "text", "json", "markdown"), showSecretsFlag(cmd)
 	only, adopt, page := onlyFlag(cmd), adoptFlag(cmd), reportFlag(cmd)
+	regenerate := regenerateFlag(cmd)
 	detailed := cmd.Flags().Bool("detailed-exitcode", false, "exit 2 if there are changes")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		ctx, name := cmd.Context(), *file
@@ -35,6 +36,7 @@ what is live. It runs the checks first, and never writes.`,
 		b, o, err := a.open(ctx, *file)
 		if err == nil {
 			o.ShowSecrets, o.Only, o.Adopt, name = *showSecrets, *only, *adopt, nameOf(ctx, b)
+			o.Regenerate = *regenerate
 			a.log.Busy("planning")
 			p, err = page.record(ctx, "plan", slipway.Plan, b, o)
 		}
@@ -62,6 +64,10 @@ what is live. It runs the checks first, and never writes.`,
 
 func onlyFlag(cmd *cobra.Command) *[]string {
 	return addonsFlag(cmd, "only", "only this `ADDON`, and what it needs that is missing; may be repeated")
+}
+
+func regenerateFlag(cmd *cobra.Command) *[]string {
+	return addonsFlag(cmd, "regenerate", "have this `ADDON`'s chart make new passwords, keys and certificates; may be repeated")
 }
 
 func adoptFlag(cmd *cobra.Command) *bool {

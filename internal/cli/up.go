@@ -26,6 +26,7 @@ is written. Stopped at any point, the same command finishes the job.`,
 	}
 	file, output, yes, showSecrets := fileFlag(cmd), outputFlag(cmd, "text", "json"), yesFlag(cmd), showSecretsFlag(cmd)
 	only, adopt, page := onlyFlag(cmd), adoptFlag(cmd), reportFlag(cmd)
+	regenerate := regenerateFlag(cmd)
 	noWait := cmd.Flags().Bool("no-wait", false, "wait only for the hooks, CRDs and webhooks that later steps need")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		ctx := cmd.Context()
@@ -39,6 +40,7 @@ is written. Stopped at any point, the same command finishes the job.`,
 		name := nameOf(ctx, b)
 		run := &change{app: a, output: output, yes: *yes, question: "Apply this to " + name + "? [y/N] ", accept: isYes}
 		o.ShowSecrets, o.Only, o.Adopt, o.NoWait, o.Confirm = *showSecrets, *only, *adopt, *noWait, run.confirm
+		o.Regenerate = *regenerate
 		a.log.Busy("planning")
 		p, err := page.record(ctx, "up", slipway.Up, b, o)
 		verdict := name + " is ready"

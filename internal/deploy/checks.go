@@ -52,7 +52,8 @@ func (s *Session) checkInput(ctx context.Context, v *view, d *desired) check.Inp
 }
 
 func (s *Session) check(ctx context.Context, v *view, d *desired) diag.Findings {
-	findings := append(check.Run(ctx, s.checkInput(ctx, v, d)), s.checkCluster()...)
+	findings := append(d.result.Excuse(check.Run(ctx, s.checkInput(ctx, v, d))), s.checkCluster()...)
+	findings = append(findings, s.checkRegenerate(d)...)
 	findings = append(findings, s.checkDelivery(ctx, v, d)...)
 	for _, u := range d.result.Units {
 		findings = append(findings, s.openSecrets(u)...)
@@ -68,7 +69,9 @@ func (s *Session) checkHops(ctx context.Context, v *view) error {
 	for _, minor := range v.hops[:len(v.hops)-1] {
 		f := v.facts
 		f.minor = minor
-		d := s.desire(ctx, f, v.targetAt(minor))
+		target := v.targetAt(minor)
+		target.Lookups = v.result.Target.Lookups
+		d := s.desire(ctx, f, target)
 		if d.result != nil {
 			d.problems = append(d.problems, s.check(ctx, v, d)...)
 		}

@@ -54,6 +54,8 @@ func (o Options) refuseForDown() error {
 		return errors.New("down removes all of a blueprint, so it cannot take Only; to remove one add-on, take it out of the blueprint and call Up")
 	case o.Adopt:
 		return errors.New("down removes only what is the blueprint's, so it cannot take Adopt")
+	case len(o.Regenerate) > 0:
+		return errors.New("down installs nothing, so it cannot take Regenerate")
 	case o.NoWait:
 		return errors.New("down waits for each deletion, so it cannot take NoWait")
 	}

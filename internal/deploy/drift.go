@@ -3,6 +3,7 @@ package deploy
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/eks-slipway/slipway/internal/graph"
 	"github.com/eks-slipway/slipway/internal/helm"
@@ -12,8 +13,8 @@ import (
 )
 
 // decideDrift compares a release that has the right revision with its live objects.
-// Drift is mended from the stored manifest, with no new revision and no hooks.
-func (l *live) decideDrift(ctx context.Context, u *render.Unit, objects []*helm.Object) (*decision, error) {
+// Drift is mended from the stored manifest, with no new revision and no hooks. The chart takes the omitted objects as it finds them.
+func (l *live) decideDrift(ctx context.Context, u *render.Unit, objects, omitted []*helm.Object) (*decision, error) {
 	h := l.historyOf(u)
 	type outcome struct {
 		changes []plan.Change
@@ -30,6 +31,9 @@ func (l *live) decideDrift(ctx context.Context, u *render.Unit, objects []*helm.
 		}
 		if existing == nil {
 			return outcome{[]plan.Change{added(o)}, kube.HealthOf(nil)}, nil
+		}
+		if slices.Contains(omitted, o) {
+			return healthy, nil
 		}
 		want, err := l.releases.Wanted(ctx, h, o, existing)
 		if err != nil {
@@ -58,6 +62,7 @@ func (l *live) decideDrift(ctx context.Context, u *render.Unit, objects []*helm.
 			awaited = append(awaited, objects[i])
 		}
 	}
+	d.applies = drifted
 	if refs := l.wait(u).Refs(awaited); len(drifted)+len(refs) > 0 {
 		d.Run = bounded(u.Timeout, func(ctx context.Context, report graph.Report) error {
 			if err := l.releases.Apply(ctx, h, drifted, false, report); err != nil {

@@ -190,7 +190,7 @@ func (l *live) decideEngine(ctx context.Context) error {
 		case e.given != nil && e.given.Item(h.Step) != nil:
 		case i < 0:
 			gone = append(gone, h)
-		case !l.wanted.result.Units[i].Broken:
+		case !l.wanted.result.Units[i].Broken || l.wanted.result.Units[i].Deferred:
 			e.takeBack(l.wanted.result.Units[i], h)
 		}
 	}

@@ -38,7 +38,7 @@ func (e *engine) guard(ctx context.Context, h *handing, report func(string)) err
 			if err != nil || live == nil {
 				return err
 			}
-			atRisk := gitops.MayTakeData(live) || e.releases.Moving(ref)
+			atRisk := gitops.MayTakeData(live) || e.releases.Moving(ref) || slices.Contains(h.was.keys(nil).IDs, ref.ID())
 			annotations := gitops.Guard(e.given.Engine, live, among(ref, dropped))
 			if annotations == nil || !among(ref, rendered) && (!atRisk || !h.was.owns(live)) {
 				return nil
@@ -63,15 +63,16 @@ func (e *engine) readForGuard(ctx context.Context, ref kube.Ref) (map[string]any
 
 // pruning asks for those dropped objects to go that the engine was kept from pruning.
 func (e *engine) pruning(h *handing) kube.Deletion {
-	return e.releases.Deletion(h.dropped(), func(live map[string]any) bool {
+	return h.keys().Guard(e.releases.Deletion(h.dropped(), func(live map[string]any) bool {
 		guarded := kube.AppliedBy(live, guardManager) || gitops.Annotation(live, helm.GuardedAnnotation) != "" || kube.RefOf(live).IsData()
 		return guarded && h.was.owns(live)
-	})
+	}))
 }
 
 // describePruning lists what an add-on's new render deletes and keeps.
 func (e *engine) describePruning(ctx context.Context, h *handing, d *decision) error {
-	return e.review(ctx, d, e.releases.Deletion(h.dropped(), func(live map[string]any) bool { return h.was.owns(live) && !helm.IsHook(live) }))
+	dropped := e.releases.Deletion(h.dropped(), func(live map[string]any) bool { return h.was.owns(live) && !helm.IsHook(live) })
+	return e.review(ctx, d, h.keys().Guard(dropped))
 }
 
 // checkDataSafety refuses the changes on which an engine would lose data whatever the annotations say.
@@ -98,7 +99,10 @@ func (e *engine) checkDataSafety(ctx context.Context, h *handing) error {
 		e.fault(u.Errorf(diag.GitOpsUnsupported, "Flux would uninstall the release %s, whose claims and CRDs are not yet marked to be kept", gitops.ReleaseOf(live)).
 			WithFix("run up once with the old namespace, release and chart, and change them after that"))
 	}
-	// Those marks make Flux render the chart again.
+	// Those marks make Flux render the chart again. A chart with claims has been looked at already.
+	if u.HasClaims() {
+		return nil
+	}
 	return e.refuseNewSecrets(ctx, u)
 }
 

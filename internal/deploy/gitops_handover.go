@@ -46,7 +46,9 @@ func (e *engine) claimRelease(ctx context.Context, h *handing, d *decision, outd
 	case state == absent && !outdated:
 		return nil
 	}
-	if h.fromHelm && e.given.Engine == blueprint.Flux && h.was.Step == "" {
+	// The passwords to a chart's claims may also be there from a revision of Flux's own, or from before a removal.
+	rendersAgain := gitops.Annotation(e.home.find(kube.RefOf(h.Main())), gitops.DigestAnnotation) != digestOfItem(h.Item)
+	if e.given.Engine == blueprint.Flux && (h.fromHelm && h.was.Step == "" || rendersAgain && u.HasClaims()) {
 		if err := e.refuseNewSecrets(ctx, u); err != nil {
 			return err
 		}
@@ -88,10 +90,10 @@ func (e *engine) borrow(h *handing) {
 
 // refuseNewSecrets guards what a chart made up at random. Flux renders the chart again, and has no way to keep a field.
 func (e *engine) refuseNewSecrets(ctx context.Context, u *render.Unit) error {
-	pins, err := e.releases.Inherit(ctx, e.install(u))
+	unkept, err := e.releases.Unkept(ctx, e.installSeeing(u, nil))
 	for _, o := range u.Objects {
-		if i := slices.IndexFunc(pins, func(p helm.Pin) bool { return p.Object == o.ID() }); i >= 0 && o.Is("", "Secret") {
-			e.fault(about(o, u.Errorf(diag.GitOpsUnsupported, "Flux would generate %s of %s anew", strings.Join(pins[i].Path, "."), o.Ref).
+		if keys := unkept[o.Ref]; len(keys) > 0 {
+			e.fault(about(o, u.Errorf(diag.GitOpsUnsupported, "Flux would generate %s of %s anew", strings.Join(keys, " and "), o.Ref).
 				WithFix("use the chart's option for an existing Secret, list %s under gitops.direct, or accept new values with waive: [%s]", u.Key, diag.GitOpsUnsupported)))
 		}
 	}
@@ -130,7 +132,7 @@ func (e *engine) afterHandOver(ctx context.Context, h *handing, report func(stri
 		return kube.Retry(ctx, report, func() error { return e.leaveToArgo(ctx, o.Ref) })
 	})
 	if err == nil {
-		err = e.releases.Guard().Remove(ctx, e.releases.Prune(history, earlier.Stale(h.Unit.Rendering)), report)
+		err = e.releases.Guard().Remove(ctx, earlier.Keys(history).Guard(e.releases.Prune(history, earlier.Stale(h.Unit.Rendering))), report)
 	}
 	if err != nil {
 		return err

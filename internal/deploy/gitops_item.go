@@ -101,7 +101,7 @@ func (e *engine) enough(h *handing) func(gitops.Object, gitops.State) bool {
 	needed := slices.ContainsFunc(e.given.Order.Steps(), func(step *graph.Step) bool { return slices.Contains(step.Needs, h.Step) })
 	switch {
 	case h.Manual:
-	case !e.session.options.NoWait || h.Unit != nil && h.Unit.Serves:
+	case !e.session.skipsWait(h.Unit) || h.Unit != nil && h.Unit.Serves:
 		return func(_ gitops.Object, s gitops.State) bool { return s.Ready }
 	case needed || h.fromHelm || len(h.checksums)+len(h.dropped()) > 0:
 		return func(_ gitops.Object, s gitops.State) bool { return s.Applied }
@@ -115,6 +115,7 @@ func (e *engine) deliver(ctx context.Context, h *handing, report graph.Report) e
 	defer cancel()
 	wanted, intent := e.home.place(h.Objects...), *h.next
 	intent.Objects, intent.Generated = union(intent.Objects, h.was.refs()), h.was.Generated
+	intent.Placeholders = h.was.Placeholders
 	err := e.save(ctx, &intent, report)
 	if former := without(h.was.mains(), wanted); err == nil {
 		if err = e.stop(ctx, former, report); err == nil {

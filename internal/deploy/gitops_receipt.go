@@ -40,7 +40,8 @@ type receipt struct {
 	// Borrowed are the CRDs of a crds/ folder that were someone else's before.
 	Borrowed []kube.Ref `json:"borrowed,omitempty"`
 	// Generated holds the inputs of each field that the engine ignores for its random part.
-	Generated map[string]string `json:"generated,omitempty"`
+	Generated    map[string]string `json:"generated,omitempty"`
+	Placeholders int               `json:"placeholders,omitempty"`
 	// Hooks are the chart's hooks for deletion, as JSON. Dismantling is set once those that go first have run.
 	Hooks       []string `json:"hooks,omitempty"`
 	Dismantling bool     `json:"dismantling,omitempty"`

@@ -55,9 +55,13 @@ func (e *engine) addRemovals(ctx context.Context, removals []removal, gone []*ho
 		halt := bounded(timeout, func(ctx context.Context, report graph.Report) error { return e.halt(ctx, h, report) })
 		forget := bounded(timeout, func(ctx context.Context, report graph.Report) error { return e.forget(ctx, h, report) })
 		r.Changes = going(h.objects)
-		r.deletion = e.releases.Deletion(h.refs(), h.owns)
+		var keys helm.Keys
 		var err error
 		r.objects, err = e.contents(ctx, h, h.refs())
+		if err == nil {
+			keys, err = e.keysOf(ctx, h, r.objects)
+		}
+		r.deletion = keys.Guard(e.releases.Deletion(h.refs(), h.owns))
 		if err == nil && e.session.unmanaged(h.addon()) {
 			disown := func(ctx context.Context, _ graph.Report) error { return e.disown(ctx, r) }
 			r.Action, r.Reason, r.Run = plan.Update, "no longer managed; it keeps running", inOrder(halt, disown, forget)
@@ -73,10 +77,24 @@ func (e *engine) addRemovals(ctx context.Context, removals []removal, gone []*ho
 		if slices.ContainsFunc(h.mains(), func(p placed) bool { return gitops.Elsewhere(p.data, p.site.isHub()) }) {
 			r.Reason += "; its objects are in another cluster, and stay"
 		}
-		r.Run = inOrder(halt, func(ctx context.Context, report graph.Report) error { return e.dismantle(ctx, h, timeout, report) }, forget)
+		r.Run = inOrder(halt, func(ctx context.Context, report graph.Report) error {
+			return e.dismantle(ctx, h, keys, timeout, report)
+		}, forget)
 		removals = append(removals, r)
 	}
 	return removals, nil
+}
+
+// keysOf returns a holding's passwords, which Argo CD's receipt names, and Flux's own record.
+func (e *engine) keysOf(ctx context.Context, h *holding, objects []*helm.Object) (helm.Keys, error) {
+	history := e.histories[h.Release]
+	earlier, err := e.releases.Earlier(ctx, history)
+	if err != nil {
+		return helm.Keys{}, err
+	}
+	keys := h.keys(objects)
+	keys.IDs = append(keys.IDs, earlier.Keys(history).IDs...)
+	return keys, nil
 }
 
 // halt stops the engine's work on a holding, and brings the list of its objects up to date.
@@ -118,11 +136,11 @@ func (e *engine) uninstall(ctx context.Context, h *holding, timeout time.Duratio
 }
 
 // dismantle deletes a holding's objects as it would those of a release. An engine's own deletion would take data too.
-func (e *engine) dismantle(ctx context.Context, h *holding, timeout time.Duration, report func(string)) error {
+func (e *engine) dismantle(ctx context.Context, h *holding, keys helm.Keys, timeout time.Duration, report func(string)) error {
 	if err := e.uninstall(ctx, h, timeout, report); err != nil {
 		return err
 	}
-	chart := helm.Unrecorded{Objects: h.refs(), Belongs: h.owns, Begin: func(ctx context.Context) error {
+	chart := helm.Unrecorded{Objects: h.refs(), Belongs: h.owns, Keys: keys, Begin: func(ctx context.Context) error {
 		h.Dismantling, h.Digest, h.Objects = true, "", h.refs()
 		return e.save(ctx, h.receipt, report)
 	}}

@@ -30,7 +30,16 @@ func (l *live) withOurLabel(ctx context.Context, kinds ...kube.Ref) ([]map[strin
 // labelled returns the data and namespaces of ours that the cluster still has.
 func (l *live) labelled(ctx context.Context) ([]kube.Ref, error) {
 	objects, err := l.withOurLabel(ctx, kube.DataKinds()...)
-	return kube.RefsOf(objects), err
+	if err != nil {
+		return nil, err
+	}
+	keys, err := l.keptKeys(ctx)
+	return kube.RefsOf(append(objects, keys...)), err
+}
+
+// keptKeys returns the Secrets and ConfigMaps of ours that were kept for the sake of claims.
+func (l *live) keptKeys(ctx context.Context) ([]map[string]any, error) {
+	return l.client.ListAll(ctx, kube.KeyKinds(), kube.Query{Labels: kube.KeptLabel + "," + kube.OwnerLabel + "=" + l.releases.Owner, MetadataOnly: true})
 }
 
 // planLeftovers plans what follows the releases on a cluster that lives on: data if asked, and then namespaces.
@@ -114,10 +123,25 @@ func (l *live) planData(ctx context.Context, steps *graph.Graph, known []kube.Re
 	if len(crds) > 0 {
 		l.planCRDs(steps, crds, len(slices.Concat(lists...)))
 	}
+	keys, err := l.keptKeys(ctx)
+	if err != nil {
+		return err
+	}
+	for _, key := range kube.RefsOf(keys) {
+		if l.keepsClaimIn(key.Namespace) {
+			l.keep(key)
+		} else {
+			claims = append(claims, key)
+		}
+	}
 	if len(claims) > 0 {
 		l.planClaims(steps, claims)
 	}
 	return nil
+}
+
+func (l *live) keepsClaimIn(namespace string) bool {
+	return slices.ContainsFunc(l.kept, func(ref kube.Ref) bool { return ref.IsData() && ref.Namespace == namespace })
 }
 
 func (l *live) planCRDs(steps *graph.Graph, crds []kube.Ref, count int) {
@@ -173,7 +197,16 @@ func (l *live) removeClaims(ctx context.Context, report graph.Report) error {
 			refs = union(refs, []kube.Ref{kube.RefOf(owner)})
 		}
 	}
-	return l.releases.Guard().Remove(ctx, kube.Deletion{Refs: refs, Belongs: l.labelledOurs}, report)
+	if err := l.releases.Guard().Remove(ctx, kube.Deletion{Refs: refs, Belongs: l.labelledOurs}, report); err != nil {
+		return err
+	}
+	// The passwords go last, so that an interrupted run leaves no claim without them.
+	keys, err := l.keptKeys(ctx)
+	if err != nil {
+		return err
+	}
+	refs = slices.DeleteFunc(kube.RefsOf(keys), func(key kube.Ref) bool { return l.keepsClaimIn(key.Namespace) })
+	return l.releases.Guard().Remove(ctx, kube.Deletion{Refs: refs, Belongs: l.releases.Expendable}, report)
 }
 
 // looseObjects returns the objects of some CRDs that nothing else will delete. A release deletes its own, since its hooks may need them.

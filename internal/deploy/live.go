@@ -30,6 +30,8 @@ type live struct {
 	engine *engine
 	// pasts holds what recall has found, by the key of its unit.
 	pasts sync.Map
+	// releaseOf decides each unit's release once, by its key, since a chart that looks up another's objects waits for that.
+	releaseOf map[string]func() (*decision, error)
 
 	mu        sync.Mutex
 	decisions map[string]*decision
@@ -60,6 +62,8 @@ type decision struct {
 	takes map[string]string
 	// kept is what the step leaves in place, and swept the data that goes with what it deletes.
 	kept, swept []kube.Ref
+	// applies are the objects that a release's step writes.
+	applies []*helm.Object
 }
 
 func decide(action plan.Action, reason string) *decision {
@@ -130,12 +134,20 @@ func (s *Session) compare(ctx context.Context, v *view, dryRuns bool) error {
 	l.wanted, l.dryRuns = v.desired, dryRuns && len(v.hops) == 0
 	l.releases.StillWanted = rendered(v.result.Units)
 
-	units := slices.DeleteFunc(slices.Clone(v.result.Units), func(u *render.Unit) bool { return u.EKS != nil || u.Broken || v.delivers(u) })
+	units := slices.DeleteFunc(slices.Clone(v.result.Units), func(u *render.Unit) bool { return u.EKS != nil || u.Broken && !u.Deferred || v.delivers(u) })
 	for _, namespace := range v.result.Namespaces {
 		l.set(render.NamespaceStep(namespace.Name), l.decideNamespace(namespace))
 	}
+	l.releaseOf = map[string]func() (*decision, error){}
+	for _, u := range units {
+		l.releaseOf[u.Key] = sync.OnceValues(func() (*decision, error) { return l.decideRelease(ctx, u) })
+	}
+	release := func(_ context.Context, u *render.Unit) error {
+		_, err := l.releaseOf[u.Key]()
+		return err
+	}
 	// CRDs are compared first, since that tells which objects the server cannot judge yet.
-	for _, pass := range []func(context.Context, *render.Unit) error{l.decideCRDs, l.decideRelease} {
+	for _, pass := range []func(context.Context, *render.Unit) error{l.decideCRDs, release} {
 		if err := kube.All(ctx, units, pass); err != nil {
 			return err
 		}

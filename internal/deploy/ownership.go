@@ -61,7 +61,7 @@ func (l *live) othersClaims(ctx context.Context, loose bool) (othersData, error)
 		return nil, err
 	}
 	objects = slices.DeleteFunc(objects, func(object map[string]any) bool {
-		return !kube.RefOf(object).IsData() && len(mountedClaims(object))+len(kube.Items(object, "spec", "volumeClaimTemplates")) == 0
+		return !kube.RefOf(object).IsData() && len(kube.MountedClaims(object))+len(kube.Items(object, "spec", "volumeClaimTemplates")) == 0
 	})
 	owners, err := l.client.Owners(ctx, objects)
 	if err != nil {
@@ -82,23 +82,14 @@ func (l *live) othersClaims(ctx context.Context, loose bool) (othersData, error)
 		for _, claim := range claims {
 			ref := kube.RefOf(claim)
 			_, made := kube.ClaimOrdinal(object, ref)
-			if made || kube.UID(claim) == kube.UID(object) || slices.Contains(mountedClaims(object), ref) {
+			mounted := ref.Is("", "PersistentVolumeClaim") && ref.Namespace == kube.RefOf(object).Namespace && slices.Contains(kube.MountedClaims(object), ref.Name)
+			if made || mounted || kube.UID(claim) == kube.UID(object) {
 				found[ref.ID()] = true
 				found[kube.Core("PersistentVolume", "", kube.Text(claim, "spec", "volumeName")).ID()] = true
 			}
 		}
 	}
 	return found, nil
-}
-
-func mountedClaims(workload map[string]any) []kube.Ref {
-	var refs []kube.Ref
-	for _, volume := range kube.Items(kube.PodTemplate(workload), "spec", "volumes") {
-		if name := kube.Text(volume, "persistentVolumeClaim", "claimName"); name != "" {
-			refs = append(refs, kube.Core("PersistentVolumeClaim", kube.RefOf(workload).Namespace, name))
-		}
-	}
-	return refs
 }
 
 // othersCRDs finds the CRDs that others' releases ship too. Helm leaves no mark on those from a crds/ folder.

@@ -32,6 +32,7 @@ type Options struct {
 	Only        []string
 	NoWait      bool
 	Adopt       bool
+	Regenerate  []string
 	DeleteData  bool
 	ShowSecrets bool
 	Confirm     func(ctx context.Context, p *plan.Plan) error

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -181,7 +180,7 @@ func (s *Session) components(ctx context.Context, f facts) (*blueprint.Blueprint
 
 // desire renders the blueprint, unless the last look did so for the same cluster.
 func (s *Session) desire(ctx context.Context, f facts, target render.Target) *desired {
-	if last := s.lastDesired; last != nil && last.facts == f && last.result != nil && reflect.DeepEqual(last.result.Target, target) {
+	if last := s.lastDesired; last != nil && last.facts == f && last.result != nil && last.result.Same(target) {
 		return last
 	}
 	d := &desired{facts: f}
@@ -242,6 +241,7 @@ func (s *Session) render(ctx context.Context, v *view) error {
 		return err
 	}
 	s.readSecrets(ctx, v)
+	target.Lookups = lookupsOf(s.base.GitOps, v.cluster)
 	v.desired = s.desire(ctx, f, target)
 	s.lastDesired = v.desired
 	return context.Cause(ctx)

@@ -60,7 +60,7 @@ func (d *Delivery) ignoreRules(ctx context.Context, item *Item) ([]rule, diag.Fi
 	if !u.Random || d.Engine == blueprint.Flux {
 		return rules, nil
 	}
-	again, err := helm.Parser{}.Render(ctx, u.Input, &helm.Live{})
+	again, err := helm.Parser{}.Render(ctx, u.Input, helm.Real(nil))
 	if err != nil {
 		return rules, u.Explain(err)
 	}

@@ -2,10 +2,8 @@ package helm
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"path"
 	"slices"
 
@@ -13,15 +11,17 @@ import (
 	chart "helm.sh/helm/v4/pkg/chart/v2"
 
 	"github.com/eks-slipway/slipway/internal/helm/limit"
+	"github.com/eks-slipway/slipway/internal/kube"
 )
 
-// Render runs a chart's templates, within the limits. Errors may be *SchemaError, *FileError and *limit.Error.
+// Render runs a chart's templates, within the limits. Errors may be *SchemaError, *FileError, *UnansweredError and *limit.Error.
 func (p Parser) Render(ctx context.Context, in Input, live *Live) (*Rendering, error) {
 	out, err := p.renderWithin(ctx, in, live, true)
 	if failed, ok := errors.AsType[*templateError](err); ok {
 		// The error quotes the marks, and counts them in its columns. A render that has come to an end
 		// with them takes the same course without them, and fails in Helm's own words.
-		out, err = p.renderWithin(ctx, in, failed.repeat(live), false)
+		out, err = p.renderWithin(ctx, in, failed.partial.Again(), false)
+		err = unanswered(err, in, failed.partial, failed.empty)
 	}
 	if _, stopped := errors.AsType[*limit.Error](err); stopped {
 		return nil, fmt.Errorf("%s was stopped: %w", in.Chart.Name(), err)
@@ -41,23 +41,12 @@ func (p Parser) renderWithin(ctx context.Context, in Input, live *Live, marked b
 // templateError is a failure of Helm's engine.
 type templateError struct {
 	error
-	// drawn holds the random values up to the failure.
-	drawn map[string]json.RawMessage
+	// partial is the render up to the failure, and empty the lookups that may have led to it.
+	partial *Rendering
+	empty   []kube.Ref
 }
 
 func (e *templateError) Unwrap() error { return e.error }
-
-// repeat returns what makes a live render draw the same random values again.
-func (e *templateError) repeat(live *Live) *Live {
-	if live == nil {
-		return nil
-	}
-	again := *live
-	again.Generated = map[string]json.RawMessage{}
-	maps.Copy(again.Generated, live.Generated)
-	maps.Copy(again.Generated, e.drawn)
-	return &again
-}
 
 // markWork makes each template report its work to the meter. It returns what undoes the marks.
 func markWork(top *chart.Chart, meter *limit.Meter) (restore func()) {

@@ -24,7 +24,7 @@ func TestErrorsAreHelmsOwn(t *testing.T) {
 	} {
 		in := input(t, map[string]string{"templates/a.yaml": text})
 		_, want := engine.Engine{}.RenderWithContext(t.Context(), in.Chart.Chart, common.Values{"Values": common.Values{}})
-		for _, live := range []*Live{nil, {}} {
+		for _, live := range []*Live{nil, Real(nil)} {
 			if _, err := (Parser{}).Render(t.Context(), in, live); err == nil || want == nil || err.Error() != want.Error() {
 				t.Errorf("got  %v\nwant %v", err, want)
 			}
@@ -38,7 +38,7 @@ func TestAStoppedRenderNamesItsChartAndFile(t *testing.T) {
 		"charts/sub/templates/a.yaml": `{{ include "key" . }}`,
 		"templates/_helpers.tpl":      `{{ define "key" }}{{ randAlphaNum 2000000000 }}{{ end }}`,
 	})
-	for _, live := range []*Live{nil, {}} {
+	for _, live := range []*Live{nil, Real(nil)} {
 		_, err := Parser{}.Render(t.Context(), in, live)
 		if !errors.As(err, new(*limit.Error)) || !strings.HasPrefix(err.Error(), "c was stopped: c/charts/sub/templates/a.yaml makes a value larger") {
 			t.Error(err)
@@ -48,7 +48,7 @@ func TestAStoppedRenderNamesItsChartAndFile(t *testing.T) {
 
 func TestARenderingHoldsNoMarks(t *testing.T) {
 	in := input(t, map[string]string{"templates/c.yaml": randomChart})
-	if got := string(mustRender(t, in, &Live{}).Enabled.Templates[0].Data); got != randomChart {
+	if got := string(mustRender(t, in, Real(nil)).Enabled.Templates[0].Data); got != randomChart {
 		t.Error(got)
 	}
 }

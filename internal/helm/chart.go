@@ -8,6 +8,7 @@ import (
 	"compress/gzip"
 	"crypto/sha256"
 	"encoding/hex"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -143,6 +144,18 @@ func Walk(c *chart.Chart, visit func(*chart.Chart)) {
 	for _, sub := range c.Dependencies() {
 		Walk(sub, visit)
 	}
+}
+
+// Mentions reports whether a text is in a chart's templates or default values.
+func Mentions(top *chart.Chart, text string) bool {
+	found := false
+	Walk(top, func(c *chart.Chart) {
+		// They were decoded from YAML.
+		defaults, _ := json.Marshal(c.Values)
+		found = found || bytes.Contains(defaults, []byte(text)) ||
+			slices.ContainsFunc(c.Templates, func(f *common.File) bool { return bytes.Contains(f.Data, []byte(text)) })
+	})
+	return found
 }
 
 // Archive returns the chart as a .tgz with the same Digest. A download is returned

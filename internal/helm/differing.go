@@ -17,6 +17,20 @@ func Differing(a, b *Object) [][]string {
 	return differing(a.Copy(), b.Copy(), nil)
 }
 
+// At follows a path of Differing's.
+func At(value any, path []string) any {
+	for _, key := range path {
+		list, _ := value.([]any)
+		fields, _ := value.(map[string]any)
+		if i, err := strconv.Atoi(key); err == nil && i >= 0 && i < len(list) {
+			value = list[i]
+		} else {
+			value = fields[key]
+		}
+	}
+	return value
+}
+
 func differing(a, b any, path []string) [][]string {
 	var paths [][]string
 	mapA, _ := a.(map[string]any)

@@ -90,6 +90,13 @@ func CRDNames(objects []*Object) []string {
 	return names
 }
 
+func find(objects []*Object, id string) *Object {
+	if i := slices.IndexFunc(objects, func(o *Object) bool { return o.ID() == id }); i >= 0 {
+		return objects[i]
+	}
+	return nil
+}
+
 // Without returns the objects that are not among others.
 func Without(objects, others []*Object) []*Object {
 	ids := map[string]bool{}

@@ -1,154 +1,128 @@
 package helm
 
 import (
+	"bytes"
 	"context"
-	"encoding/base64"
-	"encoding/json"
 	"slices"
-	"strconv"
-	"strings"
 
 	"sigs.k8s.io/yaml"
 
-	"github.com/eks-slipway/slipway/internal/cache"
+	"github.com/eks-slipway/slipway/internal/helm/generated"
 	"github.com/eks-slipway/slipway/internal/kube"
 )
 
-// Pin is a generated field that keeps the value it had when the release took its object over.
-type Pin struct {
-	// Object is the object's ID, and Path the field in it.
-	Object string   `json:"object"`
-	Path   []string `json:"path"`
-	Value  string   `json:"value"`
-	// Inputs is a digest of the field in the repeatable render. The pin ends when the chart would make something else.
-	Inputs string `json:"inputs"`
-}
-
-// Inherit returns pins for the passwords and certificates that another tool's render left in the cluster.
-func (r *Releases) Inherit(ctx context.Context, in Install) ([]Pin, error) {
-	if !in.Repeatable.Random {
-		return nil, nil
+// keepValues renders the chart with the generated values that its objects already hold.
+func (d *Draft) keepValues(ctx context.Context, live Live) error {
+	probe, shifted, err := d.probes(ctx, live)
+	if err != nil || !probe.Random {
+		d.Rendering, d.asRendered = probe, probe.raw()
+		return err
 	}
-	// Two renders that both see the cluster differ only in what is random.
-	var seeing, blind [2]*Rendering
-	for i := range seeing {
-		var err error
-		if seeing[i], err = r.Render(ctx, Install{Input: in.Input, Repeatable: in.Repeatable}, &Earlier{}); err != nil {
-			return nil, err
-		}
-		if blind[i] = seeing[i]; in.Repeatable.Looked {
-			if blind[i], err = r.Parser.Render(ctx, in.Input, &Live{Revision: 1}); err != nil {
-				return nil, err
-			}
-			blind[i].Settle(in.Input.Namespace, r.Kinds)
-		}
-	}
-	var pins []Pin
-	for _, o := range in.Repeatable.Objects {
-		paths := randomIn(seeing, o)
-		// A chart that looks up its password had none to find at first, and its pods' checksum is of another random one.
-		for _, path := range randomIn(blind, o) {
-			if kube.PodTemplate(o.Data) != nil && slices.Contains(path, "annotations") && !slices.ContainsFunc(paths, func(p []string) bool { return slices.Equal(p, path) }) {
-				paths = append(paths, path)
-			}
-		}
-		if len(paths) == 0 {
-			continue
-		}
-		live, err := r.Cluster.Get(ctx, o.Ref)
+	d.landings = generated.Find(generated.Probe{Objects: probe.raw(), Values: probe.drawn}, generated.Probe{Objects: shifted.raw(), Values: shifted.drawn})
+	if !d.in.Regenerate {
+		past := generated.Past{Known: d.earlier.Generated(), InChart: d.inChart}
+		past.Objects, err = d.predecessors(ctx, d.landings.Pairs)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		for _, path := range paths {
-			value := textAt(live, path)
-			if o.Is("", "Secret") && path[0] == "stringData" && len(path) == 2 {
-				decoded, _ := base64.StdEncoding.DecodeString(kube.Text(live, "data", path[1]))
-				value = string(decoded)
-			}
-			if value != "" {
-				pins = append(pins, Pin{o.ID(), path, value, cache.Digest([]byte(textAt(o.Data, path)))})
-			}
-		}
+		live.Random.Offers = d.landings.Offers(past)
 	}
-	return pins, nil
-}
-
-// randomIn returns the fields of an object that differ between two renders.
-func randomIn(renders [2]*Rendering, o *Object) [][]string {
-	a, b := find(renders[0].Objects, o.ID()), find(renders[1].Objects, o.ID())
-	if a == nil || b == nil {
+	d.Rendering, err = d.render(ctx, live)
+	if whole := generated.WithoutHalves(live.Random.Offers); err != nil && len(whole) < len(live.Random.Offers) {
+		live.Random.Offers = whole
+		d.Rendering, err = d.render(ctx, live)
+	}
+	if err != nil {
+		return err
+	}
+	lasting := d.landings.Lasting()
+	d.Lasting, d.asRendered = slices.DeleteFunc(slices.Clone(d.drawn), func(v generated.Value) bool { return !lasting[v.Call] }), d.raw()
+	if d.in.Regenerate {
 		return nil
 	}
-	return Differing(a, b)
+	return d.keepUnseen(ctx)
 }
 
-// pin puts into a rendering the pins that still hold, and notes them in it.
-func (r *Releases) pin(rendering, repeatable *Rendering, pins []Pin) error {
-	// A key, its certificate and their authority are renewed together.
-	renew := slices.ContainsFunc(pins, func(p Pin) bool {
-		pair, _ := json.Marshal(keyPair{Cert: p.pem()})
-		return expiresSoon(pair)
-	})
-	for _, p := range pins {
-		o, checked := find(rendering.Objects, p.Object), find(repeatable.Objects, p.Object)
-		if o == nil || checked == nil || cache.Digest([]byte(textAt(checked.Data, p.Path))) != p.Inputs || renew && p.pem() != "" {
+// probes returns two quick renders that differ in all that is random. The second is nil if nothing is.
+func (d *Draft) probes(ctx context.Context, live Live) (probe, shifted *Rendering, err error) {
+	live.Random.Real = false
+	probe, err = d.render(ctx, live)
+	if err != nil || !probe.Random {
+		return probe, nil, err
+	}
+	live.Random.Shifted = true
+	shifted, err = d.render(ctx, live)
+	return probe, shifted, err
+}
+
+// raw returns the objects and then the hooks, each with its namespace. Nobody may change them.
+func (r *Rendering) raw() []map[string]any {
+	if r == nil {
+		return nil
+	}
+	var objects []map[string]any
+	for _, o := range slices.Concat(r.Objects, r.Hooks) {
+		// Only a CRD's conversion webhook can hold a generated value, and the rest is large.
+		if !o.IsCRD() || bytes.Contains(o.JSON, []byte(`"caBundle":"`)) {
+			objects = append(objects, o.Copy())
+		}
+	}
+	return objects
+}
+
+// keepUnseen keeps whole the fields in which a chart has changed a random value beyond recognition.
+func (d *Draft) keepUnseen(ctx context.Context) error {
+	unseen := d.landings.Unseen()
+	if len(unseen) == 0 {
+		return nil
+	}
+	live := d.live
+	live.Random = live.Random.Shifting(d.drawn, unseen)
+	variant, err := d.render(ctx, live)
+	if err != nil {
+		return err
+	}
+	return d.carry(ctx, generated.Pairs(d.asRendered, variant.raw()), generated.LastingFields)
+}
+
+// carry gives the draft's objects their predecessors' text in the fields that differ within some pairs.
+func (d *Draft) carry(ctx context.Context, pairs []generated.Pair, which generated.Fields) error {
+	olds, err := d.predecessors(ctx, pairs)
+	if err != nil {
+		return err
+	}
+	all := slices.Concat(d.Objects, d.Hooks)
+	for i, pair := range pairs {
+		o := find(all, kube.RefOf(pair.Object).ID())
+		if o == nil || olds[i] == nil {
 			continue
 		}
 		object := o.Copy()
-		switch parent, key := At(object, p.Path[:len(p.Path)-1]), p.Path[len(p.Path)-1]; parent := parent.(type) {
-		case map[string]any:
-			parent[key] = p.Value
-		case []any:
-			if i, err := strconv.Atoi(key); err == nil && i < len(parent) {
-				parent[i] = p.Value
-			}
+		if !pair.Carry(object, olds[i], which) {
+			continue
 		}
-		text, err := yaml.Marshal(object)
+		carried, err := d.releases.Parser.rewrite(o, object)
 		if err != nil {
 			return err
 		}
-		parsed, err := r.Parser.Parse(o.File, string(text))
-		if err != nil {
-			return err
-		}
-		*o, rendering.Pins = *parsed[0], append(rendering.Pins, p)
+		*o = *carried
 	}
 	return nil
 }
 
-// pem returns the pin's value if that is a certificate or key, plain or in base64.
-func (p Pin) pem() string {
-	decoded, _ := base64.StdEncoding.DecodeString(p.Value)
-	for _, text := range []string{p.Value, string(decoded)} {
-		if strings.HasPrefix(strings.TrimSpace(text), "-----BEGIN ") {
-			return text
-		}
+// rewrite returns an object with other content, which it takes over.
+func (p Parser) rewrite(o *Object, content map[string]any) (*Object, error) {
+	if kube.RefOf(o.Data).Namespace == "" {
+		delete(kube.Map(content, "metadata"), "namespace")
 	}
-	return ""
-}
-
-func find(objects []*Object, id string) *Object {
-	if i := slices.IndexFunc(objects, func(o *Object) bool { return o.ID() == id }); i >= 0 {
-		return objects[i]
+	text, err := yaml.Marshal(content)
+	if err != nil {
+		return nil, err
 	}
-	return nil
-}
-
-// At follows a path of Differing's.
-func At(value any, path []string) any {
-	for _, key := range path {
-		list, _ := value.([]any)
-		fields, _ := value.(map[string]any)
-		if i, err := strconv.Atoi(key); err == nil && i >= 0 && i < len(list) {
-			value = list[i]
-		} else {
-			value = fields[key]
-		}
+	parsed, err := p.Parse(o.File, string(text))
+	if err != nil {
+		return nil, err
 	}
-	return value
-}
-
-func textAt(object map[string]any, path []string) string {
-	text, _ := At(object, path).(string)
-	return text
+	parsed[0].Namespace = o.Namespace
+	return parsed[0], nil
 }

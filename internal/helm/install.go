@@ -5,10 +5,13 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"helm.sh/helm/v4/pkg/release/common"
 	release "helm.sh/helm/v4/pkg/release/v1"
+
+	"github.com/eks-slipway/slipway/internal/helm/generated"
 )
 
 // Install describes a release's next revision.
@@ -19,6 +22,12 @@ type Install struct {
 	History    History
 	// Note needs no format, revision or generated values.
 	Note Note
+	// Lookups answers lookup.
+	Lookups Cluster
+	// Regenerate asks for new passwords, keys and certificates.
+	Regenerate bool
+	// Calm asks that nothing restarts for the sake of a new revision alone.
+	Calm bool
 	// Fresh says that none of the objects exists.
 	Fresh bool
 	// NoHooks is for a revision that changes nothing.
@@ -27,26 +36,12 @@ type Install struct {
 	NoRollback bool
 	Wait       Wait
 	Timeout    time.Duration
-}
+	// Notes is called once the revision is deployed, if the chart has notes for its user. It may be nil.
+	Notes func()
 
-// Render returns the objects of the next revision: with lookups answered, and the earlier revisions' random values.
-func (r *Releases) Render(ctx context.Context, in Install, earlier *Earlier) (*Rendering, error) {
-	live := &Live{Cluster: r.Cluster, Upgrade: earlier.Good != nil, Revision: in.History.Last().Number + 1}
-	if live.Revision == 1 && !in.Repeatable.Random && !in.Repeatable.Looked && !in.Repeatable.dated {
-		return in.Repeatable, nil
-	}
-	pins := in.Note.Pins
-	for _, record := range earlier.Records {
-		if record.Note != nil {
-			live.Generated, pins = record.Note.Generated, slices.Concat(record.Note.Pins, in.Note.Pins)
-		}
-	}
-	rendering, err := r.Parser.Render(ctx, in.Input, live)
-	if err == nil {
-		rendering.Settle(in.Input.Namespace, r.Kinds)
-		err = r.pin(rendering, in.Repeatable, pins)
-	}
-	return rendering, err
+	keys Keys
+	// rotated are the Secrets that someone had changed before the revision, which a rollback must not undo.
+	rotated []*Object
 }
 
 // Install writes a release's next revision, whatever state the last one was left in.
@@ -57,10 +52,12 @@ func (r *Releases) Install(ctx context.Context, in Install, report func(string))
 	if err != nil {
 		return err
 	}
-	rendering, err := r.Render(ctx, in, earlier)
+	draft, err := r.Draft(ctx, in, earlier)
 	if err != nil {
 		return err
 	}
+	rendering := draft.Rendering
+	in.Note.Generated, in.Note.GeneratedIn, in.keys = generated.Encode(draft.Lasting), draft.generatedIn, draft.Keys()
 	// The caller holds the lock, so whoever left a revision pending is gone.
 	for _, record := range earlier.Records {
 		if record.Info.Status.IsPending() {
@@ -74,7 +71,8 @@ func (r *Releases) Install(ctx context.Context, in Install, report func(string))
 		Install: in, record: newRecord(in.Input, rendering, in.Note), number: h.Last().Number + 1, earlier: earlier,
 		objects: rendering.Objects, hooks: rendering.Hooks, stale: r.Prune(h, earlier.Stale(rendering)),
 		pending: common.StatusPendingInstall, pre: release.HookPreInstall, post: release.HookPostInstall, verb: "Install",
-		plain: len(rendering.Generated)+len(rendering.Pins) == 0 &&
+		draft: draft,
+		plain: !rendering.Random && !rendering.Looked && !in.Repeatable.Random && !in.Repeatable.Looked &&
 			slices.EqualFunc(rendering.Objects, in.Repeatable.Objects, func(a, b *Object) bool { return bytes.Equal(a.JSON, b.JSON) }),
 	}
 	if earlier.Good != nil {
@@ -83,10 +81,17 @@ func (r *Releases) Install(ctx context.Context, in Install, report func(string))
 	if in.NoHooks {
 		next.hooks = nil
 	}
+	if in.Regenerate {
+		next.hooks = draft.hooksToRegenerate(next.pre)
+	}
 	begun, err := r.deploy(ctx, next, report)
+	if err == nil && in.Notes != nil && strings.TrimSpace(rendering.Notes) != "" {
+		in.Notes()
+	}
 	if err == nil || !begun || earlier.Good == nil || in.NoRollback || ctx.Err() != nil {
 		return err
 	}
+	next.rotated = draft.rotated()
 	outcome, back := r.rollBack(ctx, next, report)
 	if back != nil {
 		return fmt.Errorf("%w\n  the return to revision %d failed too: %w", err, earlier.Good.Version, back)

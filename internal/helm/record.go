@@ -18,8 +18,8 @@ import (
 // MaxRecord is what a Secret can hold, and so the limit of an encoded record.
 const MaxRecord = 1 << 20
 
-// NoteFormat is the format of the notes that this Slipway writes.
-const NoteFormat = 1
+// NoteFormat is the newest format of a note. A release without generated values or lookups needs no more than format 1.
+const NoteFormat = 2
 
 // noteFile is among the files of a record's chart, since Helm keeps those when it rewrites or rolls back a record.
 const noteFile = ".slipway/record.json"
@@ -35,10 +35,13 @@ type Note struct {
 	// Digest is that of the repeatable render.
 	Digest string `json:"digest"`
 	// Revision differs from the record's own when someone else made the record from an older one.
-	Revision       int                        `json:"revision"`
-	TimeoutSeconds int                        `json:"timeoutSeconds"`
-	Generated      map[string]json.RawMessage `json:"generated,omitempty"`
-	Pins           []Pin                      `json:"pins,omitempty"`
+	Revision       int `json:"revision"`
+	TimeoutSeconds int `json:"timeoutSeconds"`
+	// Generated holds the chart's lasting random values, and GeneratedIn the ids of the Secrets and ConfigMaps that have any.
+	Generated   map[string]json.RawMessage `json:"generated,omitempty"`
+	GeneratedIn []string                   `json:"generatedIn,omitempty"`
+	// Looked is a digest of what the chart made of its lookups when the revision ended.
+	Looked string `json:"looked,omitempty"`
 	// Secrets are the blueprint's secrets among the values, kept so that they are still masked once they are old.
 	Secrets []string `json:"secrets,omitempty"`
 	// CRDs names those of the crds/ folders, which no manifest lists.
@@ -67,7 +70,10 @@ func newRecord(in Input, r *Rendering, note Note) *Record {
 		Name: in.Release, Namespace: in.Namespace, Chart: r.Enabled, Config: in.Values, Manifest: manifest.String(),
 		Info: &release.Info{Notes: r.Notes}, ApplyMethod: string(release.ApplyMethodServerSideApply),
 	}}
-	note.Format, note.Generated, note.Pins = NoteFormat, r.Generated, r.Pins
+	note.Format = 1
+	if r.Random || r.Looked || len(note.GeneratedIn) > 0 {
+		note.Format = NoteFormat
+	}
 	for _, o := range slices.Concat(r.Hooks, r.Tests) {
 		hook := *o.Hook
 		hook.LastRun.Phase = release.HookPhaseUnknown

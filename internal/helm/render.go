@@ -2,9 +2,10 @@ package helm
 
 import (
 	"context"
-	"encoding/json"
+	"errors"
 	"maps"
 	"slices"
+	"time"
 
 	"helm.sh/helm/v4/pkg/chart/common"
 	valuesutil "helm.sh/helm/v4/pkg/chart/common/util"
@@ -13,6 +14,7 @@ import (
 	"helm.sh/helm/v4/pkg/engine"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/eks-slipway/slipway/internal/helm/generated"
 	"github.com/eks-slipway/slipway/internal/helm/limit"
 	"github.com/eks-slipway/slipway/internal/kube"
 	"github.com/eks-slipway/slipway/internal/kube/apis"
@@ -33,15 +35,20 @@ type Input struct {
 	Unchecked bool
 }
 
-// Live makes a render the real thing. Without it a render is repeatable: it is a first install,
-// lookup finds nothing, and random functions give stand-ins.
+// Live is all else that templates can see. With the zero value a render is repeatable: it is a first install in 1970,
+// lookup finds nothing, and random functions give placeholders.
 type Live struct {
 	// Cluster answers lookup, and may be nil.
-	Cluster  *kube.Client
+	Cluster  Cluster
 	Upgrade  bool
 	Revision int
-	// Generated are the random values of the last revision, which are used again.
-	Generated map[string]json.RawMessage
+	Now      time.Time
+	Random   generated.Settings
+}
+
+// Real returns what makes a render one that could be installed: the time, and random values of its own.
+func Real(cluster Cluster) *Live {
+	return &Live{Cluster: cluster, Now: time.Now(), Random: generated.Fresh()}
 }
 
 // Rendering is the result of a render.
@@ -52,20 +59,26 @@ type Rendering struct {
 	Notes                       string
 	// Digest covers the chart, the values and the text of all templates.
 	Digest string
-	// Generated holds each random value that the chart asked for, and is nil unless the render was live.
-	Generated map[string]json.RawMessage
-	// Pins are the fields that keep an inherited value in place of a generated one.
-	Pins []Pin
-	// Random and Looked say whether the chart called a random function, and lookup.
-	Random, Looked bool
 	// Patching is nil unless there are patches.
 	Patching *Patching
+	// Random, Looked and Dated say whether the chart called a random function, lookup and now.
+	Random, Looked, Dated bool
+	// Asked are the objects and lists that it looked up.
+	Asked []kube.Ref
 	// Enabled is the chart with only its enabled subcharts, and Coalesced the values that its templates saw.
 	Enabled   *chart.Chart
 	Coalesced map[string]any
 
-	// dated says that a repeatable render asked for the time, and got a stand-in.
-	dated bool
+	// live is what the templates saw, and drawn what the random functions gave.
+	live  Live
+	drawn []generated.Value
+}
+
+// Again returns what makes another render see the same as this one.
+func (r *Rendering) Again() *Live {
+	live := r.live
+	live.Random = live.Random.Repeating(r.drawn)
+	return &live
 }
 
 // All returns the CRDs, hooks and objects, without the tests.
@@ -99,9 +112,11 @@ func (p Parser) render(ctx context.Context, in Input, live *Live, meter *limit.M
 	if err != nil {
 		return nil, err
 	}
-	options := common.ReleaseOptions{Name: in.Release, Namespace: in.Namespace, IsInstall: true, Revision: 1}
 	if live != nil {
-		options.IsInstall, options.IsUpgrade, options.Revision = !live.Upgrade, live.Upgrade, max(1, live.Revision)
+		out.live = *live
+	}
+	options := common.ReleaseOptions{
+		Name: in.Release, Namespace: in.Namespace, IsInstall: !out.live.Upgrade, IsUpgrade: out.live.Upgrade, Revision: max(1, out.live.Revision),
 	}
 	top, err := valuesutil.ToRenderValuesWithSchemaValidation(c, values, options, capabilities, true)
 	if err != nil {
@@ -116,18 +131,23 @@ func (p Parser) render(ctx context.Context, in Input, live *Live, meter *limit.M
 	}
 
 	out.Coalesced = coalesced
-	functions := newFunctions(ctx, live, out, meter)
+	functions := newFunctions(ctx, out, meter)
 	functions.all["fromYaml"] = p.fromYAML()
-	defer functions.markCalls(c)()
 	if marked {
 		maps.Copy(functions.all, meter.Marks())
 		defer markWork(c, meter)()
 	}
 	files, err := engine.Engine{CustomTemplateFuncs: functions.all}.RenderWithContext(ctx, c, top)
+	out.drawn, out.Random = functions.random.Values, len(functions.random.Values) > 0
 	if err != nil {
-		return nil, &templateError{err, out.Generated}
+		file, _ := meter.Position()
+		return nil, &templateError{err, out, functions.emptyBefore(file)}
 	}
-	return out, p.collect(out, in, files, meter)
+	err = p.collect(out, in, files, meter)
+	if broken, ok := errors.AsType[*FileError](err); ok {
+		return nil, unanswered(err, in, out, functions.emptyBefore(broken.File))
+	}
+	return out, err
 }
 
 // Settle is the function Settle for all objects, with the rendering's own CRDs counted as served.

@@ -2,6 +2,7 @@ package helm
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -59,31 +60,55 @@ data:
   cert: {{ (genSignedCertWithKey "x" nil (list "x") 365 $ca (genPrivateKey "ecdsa")).Cert | quote }}
 `
 
-func TestRandomValuesAreKeptByWhereTheyAreAskedFor(t *testing.T) {
-	in := input(t, map[string]string{"templates/c.yaml": randomChart})
-	if a, b := mustRender(t, in, nil), mustRender(t, in, nil); a.Digest != b.Digest || !a.Random {
-		t.Error("the repeatable render does not repeat")
+func TestTheRepeatableRenderRepeats(t *testing.T) {
+	in := input(t, map[string]string{"templates/c.yaml": randomChart + `  order: {{ keys .Values.m | join "" }}{{ values .Values.m | join "" }}`})
+	in.Values = map[string]any{"m": map[string]any{"a": "1", "b": "2", "c": "3", "d": "4", "e": "5", "f": "6", "g": "7", "h": "8", "i": "9"}}
+	a, b := mustRender(t, in, nil), mustRender(t, in, nil)
+	if a.Digest != b.Digest || !a.Random || kube.Text(a.Objects[0].Data, "data", "order") != "abcdefghi123456789" {
+		t.Errorf("%s and %s", a.Objects[0].Text, b.Objects[0].Text)
 	}
-	field := func(r *Rendering, key string) string { return kube.Text(r.Objects[0].Data, "data", key) }
-	first := mustRender(t, in, &Live{})
-	if other := mustRender(t, in, &Live{}); field(other, "second") == field(first, "second") || field(first, "word") != "randAlphaNum" {
-		t.Errorf("two installs give %s and %s", first.Objects[0].Text, other.Objects[0].Text)
-	}
-	in.Values = map[string]any{"skip": true}
-	next := mustRender(t, in, &Live{Upgrade: true, Generated: first.Generated})
-	for _, key := range []string{"second", "cert"} {
-		if field(next, key) != field(first, key) {
-			t.Errorf("%s was rotated", key)
+}
+
+func TestPlaceholdersPassWhereRealValuesDo(t *testing.T) {
+	for _, test := range []string{
+		`ne (randInt 30000 32767) (randInt 30000 32767)`,
+		`ne (randBytes 8) (randBytes 8)`,
+		`ne (genCA "a" 1).Cert (genCA "a" 1).Cert`,
+		`kindIs "string" (fromYaml (print "a: " (uuidv4 | trunc 8))).a`,
+		`kindIs "string" (fromYaml (print "a: " (randAlphaNum 1))).a`,
+		`kindIs "string" (fromYaml (print "a: " (randAscii 64))).a`,
+		`regexMatch "^[0-9a-f]{8}-[0-9a-f]{4}-4[0-9a-f]{3}-[89ab][0-9a-f]{3}-[0-9a-f]{12}$" uuidv4`,
+		`regexMatch "^admin:\\$2a\\$10\\$.{53}$" (htpasswd "admin" "pw")`,
+		`regexMatch "[a-z].*[A-Z].*[0-9]" (randAlphaNum 12)`,
+		`regexMatch "^[1-9][0-9]{5}$" (randNumeric 6)`,
+		`eq (encryptAES "key" "text" | decryptAES "key") "text"`,
+		`eq (randBytes 32 | b64dec | len) 32`,
+		`eq (shuffle "abc" | splitList "" | sortAlpha | join "") "abc"`,
+		`not (empty (buildCustomCert ((genCA "a" 1).Cert | b64enc) (genPrivateKey "rsa" | b64enc)).Cert)`,
+	} {
+		in := input(t, map[string]string{"templates/c.yaml": `{{ range until 20 }}{{ if not (` + test + `) }}{{ fail "refused" }}{{ end }}{{ end }}`})
+		if _, err := (Parser{}).Render(t.Context(), in, nil); err != nil {
+			t.Errorf("%s: %v", test, err)
 		}
 	}
 }
 
-func TestACertificateNearItsEndIsMadeAnew(t *testing.T) {
-	in := input(t, map[string]string{"templates/c.yaml": strings.ReplaceAll(randomChart, "365", "-1")})
-	first := mustRender(t, in, &Live{})
-	next := mustRender(t, in, &Live{Generated: first.Generated})
-	if kube.Text(first.Objects[0].Data, "data", "cert") == kube.Text(next.Objects[0].Data, "data", "cert") {
-		t.Error("an expired certificate was kept")
+func TestAFailureIsPutDownToALookupOnlyIfItCanFollowFromIt(t *testing.T) {
+	const empty = `{{ $found := lookup "v1" "Secret" "ns" "s" }}`
+	for _, c := range []struct {
+		first, second string
+		want          bool
+	}{
+		{empty + `{{ $found.data.key }}`, ``, true},
+		{empty + `{{ $found.kind }}: [`, ``, true},
+		{`{{ fail "always" }}`, empty, false},
+		{`{{ required "missing" .Values.found }}`, empty + `{{ $_ := set .Values "found" $found.data }}`, true},
+	} {
+		// Helm renders the files of a folder in reverse order.
+		_, err := Parser{}.Render(t.Context(), input(t, map[string]string{"templates/a.yaml": c.first, "templates/b.yaml": c.second}), nil)
+		if _, got := errors.AsType[*UnansweredError](err); err == nil || got != c.want {
+			t.Errorf("%s after %s: %v, %v", c.first, c.second, got, err)
+		}
 	}
 }
 

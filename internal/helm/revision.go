@@ -25,6 +25,8 @@ type revision struct {
 	pending   common.Status
 	pre, post release.HookEvent
 	verb      string
+	// draft is nil for a rollback.
+	draft *Draft
 	// plain is set if the objects are those of the repeatable render, and so hold nothing generated.
 	plain bool
 }
@@ -48,8 +50,12 @@ func (r *Releases) deploy(ctx context.Context, next revision, report func(string
 	if err := r.save(steady, record, next.pending, next.verb+" underway", true); err != nil {
 		return false, err
 	}
+	next.objects, next.stale = replaced(next.objects, next.rotated), next.keys.Guard(next.stale)
 	if err := r.carryOut(ctx, next, report); err != nil {
 		return true, errors.Join(err, r.save(steady, record, common.StatusFailed, next.verb+" failed: "+firstLine(r.mask(err.Error())), false))
+	}
+	if next.draft != nil {
+		record.Note.Looked = next.draft.looked(steady)
 	}
 	for _, old := range next.earlier.Records {
 		if old.Info.Status == common.StatusDeployed {

@@ -2,6 +2,7 @@ package helm
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"helm.sh/helm/v4/pkg/release/common"
@@ -19,6 +20,7 @@ func (r *Releases) Uninstall(ctx context.Context, h History, timeout time.Durati
 	if last == nil {
 		return r.Forget(ctx, h)
 	}
+	keys := earlier.Keys(h)
 	if h.Untrusted {
 		earlier.Hooks = nil
 	}
@@ -37,10 +39,13 @@ func (r *Releases) Uninstall(ctx context.Context, h History, timeout time.Durati
 			}
 			return r.save(ctx, last, common.StatusUninstalling, "Deletion underway", false)
 		},
-		r.removing(r.Prune(h, earlier.Objects), timeout, report),
+		within(timeout, func(ctx context.Context) error {
+			return r.Guard().Prepare(ctx, keys.Guard(r.Prune(h, slices.Concat(earlier.Objects, earlier.Hooks))), report)
+		}),
+		r.removing(keys.Guard(r.Prune(h, earlier.Objects)), timeout, report),
 		func(ctx context.Context) error { return hooks.run(ctx, release.HookPostDelete) },
 		// Helm leaves hook objects behind, and they would keep the namespace from going.
-		r.removing(r.Prune(h, earlier.Hooks), timeout, report),
+		r.removing(keys.Guard(r.Prune(h, earlier.Hooks)), timeout, report),
 		within(timeout, func(ctx context.Context) error { return r.Forget(ctx, h) }),
 	)
 }

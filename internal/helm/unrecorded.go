@@ -14,6 +14,7 @@ type Unrecorded struct {
 	// Belongs judges each of Objects by its live metadata.
 	Objects []kube.Ref
 	Belongs func(map[string]any) bool
+	Keys    Keys
 	// Hooks are run around the deletion, and need their text.
 	Hooks []*Object
 	// Begin is called between the pre-delete hooks and the first deletion.
@@ -27,7 +28,7 @@ func (r *Releases) Dismantle(ctx context.Context, u Unrecorded, timeout time.Dur
 	return inTurn(ctx,
 		func(ctx context.Context) error { return hooks.run(ctx, release.HookPreDelete) },
 		within(timeout, u.Begin),
-		r.removing(r.Deletion(u.Objects, u.Belongs), timeout, report),
+		r.removing(u.Keys.Guard(r.Deletion(u.Objects, u.Belongs)), timeout, report),
 		func(ctx context.Context) error { return hooks.run(ctx, release.HookPostDelete) },
 		r.removing(r.Deletion(Refs(u.Hooks), IsHook), timeout, report),
 	)

@@ -21,6 +21,9 @@ type Deletion struct {
 	Belongs func(live map[string]any) bool
 	// Spare says whether an object must stay, as data does.
 	Spare func(live map[string]any) bool
+	// Key says whether an object holds a password to data. It stays if a claim does: one that the deletion leaves behind,
+	// or one of which Claim says that it is the caller's.
+	Key, Claim func(live map[string]any) bool
 }
 
 // Verdict is what a deletion comes to.
@@ -32,6 +35,8 @@ type Verdict struct {
 
 	// cuts are the owner references that must go first.
 	cuts []link
+	// keys are those of Kept that stay for a claim's sake.
+	keys []map[string]any
 }
 
 func (g Guard) expendable(live map[string]any) bool { return g.Expendable != nil && g.Expendable(live) }
@@ -72,6 +77,7 @@ func (g Guard) Review(ctx context.Context, d Deletion) (*Verdict, error) {
 		return nil, err
 	}
 	v.followCascade(data, owners, g.expendable)
+	v.keepKeys(d, data, g)
 	return v, nil
 }
 

@@ -63,6 +63,12 @@ func (g Guard) Delete(ctx context.Context, d Deletion, report func(string)) ([]m
 	return going, g.Cluster.deleteAll(ctx, going, report)
 }
 
+// Prepare is the first part of Remove, for a deletion that is then carried out piece by piece.
+func (g Guard) Prepare(ctx context.Context, d Deletion, report func(string)) error {
+	_, err := g.prepare(ctx, d, report)
+	return err
+}
+
 // prepare puts what is kept out of a deletion's reach, and returns the objects that can then be deleted.
 func (g Guard) prepare(ctx context.Context, d Deletion, report func(string)) (going []map[string]any, err error) {
 	err = Retry(ctx, report, func() error {
@@ -83,6 +89,9 @@ func (g Guard) prepare(ctx context.Context, d Deletion, report func(string)) (go
 		}
 		going = v.Going
 		if err := All(ctx, slices.Concat(v.Kept, v.Swept), g.label); err != nil {
+			return err
+		}
+		if err := All(ctx, v.keys, g.markKey); err != nil {
 			return err
 		}
 		return All(ctx, v.cuts, g.Cluster.cut)

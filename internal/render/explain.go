@@ -33,7 +33,7 @@ func (u *Unit) Explain(err error) diag.Findings {
 }
 
 // explain is Explain for a render that can be repeated. Of its error it shows only what the chart also says of decoys.
-func (r *Renderer) explain(ctx context.Context, u *Unit, err error, took time.Duration) diag.Findings {
+func (r *Renderer) explain(ctx context.Context, u *Unit, live *helm.Live, err error, took time.Duration) diag.Findings {
 	_, refusedBySchema := errors.AsType[*helm.SchemaError](err)
 	if len(u.Secrets) == 0 || refusedBySchema || took > slowRender || ctx.Err() != nil {
 		return u.Explain(err)
@@ -41,7 +41,7 @@ func (r *Renderer) explain(ctx context.Context, u *Unit, err error, took time.Du
 	var message string
 	accepted := false
 	for _, decoy := range []secret.Decoy{secret.Lookalike, secret.Neutral} {
-		_, other := r.Parser.Render(ctx, withDecoys(u.Input, u.Secrets, decoy), nil)
+		_, other := r.Parser.Render(ctx, withDecoys(u.Input, u.Secrets, decoy), live)
 		switch {
 		case other == nil:
 			accepted = true

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -50,7 +51,7 @@ func (r *Renderer) Landing(ctx context.Context, in helm.Input, secrets []string)
 	if err != nil {
 		return nil
 	}
-	return r.contrast(ctx, in, nil, actual, secrets)
+	return r.contrast(ctx, in, actual, secrets)
 }
 
 // trace finds where a unit's secrets land, and tells the masker what they have become.
@@ -58,20 +59,16 @@ func (r *Renderer) trace(ctx context.Context, u *Unit) {
 	if u.Broken || u.Input.Chart == nil || len(u.Secrets) == 0 {
 		return
 	}
-	if u.Printable != nil {
-		u.Landing = r.contrast(ctx, u.Input, &helm.Live{Generated: u.Printable.Generated}, u.Printable, u.Secrets)
-	} else {
-		u.Landing = r.contrast(ctx, u.Input, nil, u.Rendering, u.Secrets)
-	}
+	u.Landing = r.contrast(ctx, u.Input, cmp.Or(u.Printable, u.Rendering), u.Secrets)
 	if u.Landing != nil {
 		r.Masker.AddParts(u.Landing.Parts()...)
 	}
 }
 
 // contrast returns nil if the chart accepts no decoy.
-func (r *Renderer) contrast(ctx context.Context, in helm.Input, live *helm.Live, actual *helm.Rendering, secrets []string) *Landing {
+func (r *Renderer) contrast(ctx context.Context, in helm.Input, actual *helm.Rendering, secrets []string) *Landing {
 	for _, decoy := range []secret.Decoy{secret.Neutral, secret.Lookalike} {
-		decoyed, err := r.Parser.Render(ctx, withDecoys(in, secrets, decoy), live)
+		decoyed, err := r.Parser.Render(ctx, withDecoys(in, secrets, decoy), actual.Again())
 		if err == nil {
 			return landingOf(actual.All(), decoyed.All(), secrets, decoy)
 		}

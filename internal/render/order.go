@@ -63,6 +63,7 @@ func (r *Result) order() diag.Findings {
 	r.orderKinds()
 	_, err := r.Order.Sorted()
 	if cycle, ok := errors.AsType[*graph.CycleError](err); ok {
+		r.Circular = true
 		first := r.Unit(strings.TrimPrefix(cycle.Steps[0].ID, AddonStep("")))
 		return diag.Findings{first.Errorf(diag.Cycle, "%v", cycle).WithFix("remove one of the needs, or move what both use into an add-on of its own")}
 	}
@@ -185,6 +186,9 @@ func (r *Result) orderPreferences() {
 				r.prefer(u, first, "it provides load balancers")
 			}
 			for _, o := range first.All() {
+				if first != u && u.looksUp(o) {
+					r.prefer(u, first, "the chart looks up "+o.String())
+				}
 				if uses[o.Kind+"/"+o.Name] || o.Kind == "StorageClass" && uses["claims"] {
 					r.prefer(u, first, "it provides "+o.String())
 				} else if o.Definition != nil && slices.Contains(asked, o.Definition.Spec.Group) && first != u && slices.Contains(first.CRDs, o) {

@@ -28,6 +28,7 @@ type Target struct {
 	// Version is the API server's, such as v1.36.0.
 	Version string
 	Kinds   kube.Kinds
+	Lookups Lookups
 }
 
 // Offline returns a new cluster of a minor version.
@@ -42,13 +43,18 @@ type Unit struct {
 	Values *resolve.Values
 	// Input has the loaded chart, which is generated for plain objects. It is empty for an EKS add-on.
 	Input helm.Input
-	// Rendering is repeatable, and has no objects for an EKS add-on or a unit that is Broken.
+	// Rendering is a first install with placeholders for random values, and has no objects for an EKS add-on or a unit that is Broken.
+	// Its Digest does not depend on the cluster's objects.
 	*helm.Rendering
-	// Printable is set by a Renderer that is, if the chart asks for random values. It has real ones in place of
-	// the stand-ins, which are the same for everyone and must never serve as passwords.
+	// Printable is set by a Renderer that is, if the chart asks for random values or the time. It has real ones in place of
+	// the placeholders, which are the same for everyone and must never serve as passwords.
 	Printable *helm.Rendering
 	// Broken is set when the chart could not be had or rendered.
 	Broken bool
+	// Unanswered is set if that followed a lookup which found nothing. Deferred is then set unless that is an error:
+	// the chart is rendered again when its turn comes.
+	Unanswered *helm.UnansweredError
+	Deferred   bool
 	// Serves is set when a later step needs this unit's pods, and not only its objects.
 	Serves bool
 	// Secrets are those of the Renderer's that the values hold, and Landing says where they land.
@@ -58,6 +64,8 @@ type Unit struct {
 	// sources names the file of each plain object.
 	sources  map[kube.Ref]string
 	findings diag.Findings
+	// public is the render in which lookup found nothing.
+	public *helm.Rendering
 }
 
 // Namespace is a namespace that is a step of its own.
@@ -76,6 +84,8 @@ type Result struct {
 	Kinds  kube.Kinds
 	// Order has a step, with its needs but nothing to run, for each namespace, crds/ folder and unit.
 	Order *graph.Graph
+	// Circular is set if Order has a cycle, which a finding then names.
+	Circular bool
 }
 
 // Unit returns the unit with a key, or nil.
@@ -111,7 +121,7 @@ func (r *Renderer) Render(ctx context.Context, components []*resolve.Component, 
 		if r.load(ctx, u); !u.Broken {
 			r.prepare(ctx, u, target)
 			u.Secrets = secret.Among(u.Input.Values, r.Secrets)
-			r.render(ctx, u, target.Kinds)
+			r.render(ctx, u, target.Kinds, nil)
 		}
 	})
 
@@ -125,10 +135,11 @@ func (r *Renderer) Render(ctx context.Context, components []*resolve.Component, 
 			return
 		}
 		if kinds := visible(u, target, brought, declared); u.asksAbout(kinds) {
-			r.render(ctx, u, kinds)
+			r.render(ctx, u, kinds, nil)
 		}
 	})
 
+	r.answerLookups(ctx, result.Units, target.Lookups, declared)
 	r.checkPatches(ctx, result)
 	each(result.Units, func(u *Unit) { r.trace(ctx, u) })
 

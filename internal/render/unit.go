@@ -3,6 +3,7 @@ package render
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -19,26 +20,42 @@ func (u *Unit) fail(findings ...diag.Finding) {
 // BrokenBy reports whether a finding is among those that kept the unit from rendering.
 func (u *Unit) BrokenBy(f diag.Finding) bool { return u.Broken && slices.Contains(u.findings, f) }
 
-// render may run twice, and then forgets what went wrong the first time.
-func (r *Renderer) render(ctx context.Context, u *Unit, kinds kube.Kinds) {
+// render may run several times, and then forgets what went wrong before. cluster answers lookup, and may be nil.
+func (r *Renderer) render(ctx context.Context, u *Unit, kinds kube.Kinds, cluster helm.Cluster) {
 	if u.Input.Chart == nil {
 		return
 	}
 	u.findings = slices.DeleteFunc(u.findings, func(f diag.Finding) bool { return f.Code == diag.RenderError })
 	u.Input.Kinds = kinds
-	start := time.Now()
-	rendering, err := r.Parser.Render(ctx, u.Input, nil)
-	// Keys are slow to make, so a second render takes those of the first.
-	earlier := cmp.Or(u.Printable, &helm.Rendering{})
-	if u.Printable = nil; err == nil && r.Printable && rendering.Random {
-		u.Printable, err = r.Parser.Render(ctx, u.Input, &helm.Live{Generated: earlier.Generated})
+	var live *helm.Live
+	if cluster != nil {
+		live = &helm.Live{Cluster: cluster}
 	}
-	if u.Broken, u.Rendering = false, rendering; err != nil {
+	start := time.Now()
+	rendering, err := r.Parser.Render(ctx, u.Input, live)
+	if err == nil && r.Printable && (rendering.Random || rendering.Dated) {
+		err = r.renderPrintable(ctx, u, cluster)
+	}
+	u.Broken, u.Rendering = err != nil, rendering
+	u.Unanswered, _ = errors.AsType[*helm.UnansweredError](err)
+	if err != nil {
 		u.Rendering, u.Printable = &helm.Rendering{}, nil
-		u.fail(r.explain(ctx, u, err, time.Since(start))...)
-		return
+		u.fail(r.explain(ctx, u, live, err, time.Since(start))...)
+	}
+	if u.Unanswered != nil {
+		u.Rendering = u.Unanswered.Partial
 	}
 	for _, o := range u.All() {
 		o.File = cmp.Or(u.sources[kube.RefOf(o.Data)], o.File)
 	}
+}
+
+func (r *Renderer) renderPrintable(ctx context.Context, u *Unit, cluster helm.Cluster) (err error) {
+	live := helm.Real(cluster)
+	if u.Printable != nil {
+		// Keys are slow to make, so a second render takes those of the first.
+		live.Random = u.Printable.Again().Random
+	}
+	u.Printable, err = r.Parser.Render(ctx, u.Input, live)
+	return err
 }

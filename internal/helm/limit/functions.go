@@ -118,9 +118,11 @@ func (m *Meter) before(name string, how kind, args []any) {
 	var given extent
 	switch {
 	case how == setting:
+		m.changes++
 		m.hold(entrySize)
 		return
 	case how == merging:
+		m.changes++
 		m.beforeMerge(args)
 		return
 	case how == deep || how == printing:

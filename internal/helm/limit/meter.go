@@ -28,7 +28,12 @@ type Meter struct {
 	// claimed is the render's part of the shared memory.
 	claimed int
 	hasTurn bool
+	// changes counts the calls that change a map, by which one file can pass something to the next.
+	changes int
 }
+
+// Position returns the file that is being rendered, and how often a map has been changed so far.
+func (m *Meter) Position() (file string, changes int) { return m.file, m.changes }
 
 // bytesPerStep is about as much as can be copied in the time of one command.
 const bytesPerStep = 128

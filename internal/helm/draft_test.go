@@ -1,0 +1,312 @@
+package helm
+
+import (
+	"bytes"
+	"context"
+	"encoding/base64"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"golang.org/x/crypto/bcrypt"
+	"helm.sh/helm/v4/pkg/release/common"
+
+	"github.com/eks-slipway/slipway/internal/helm/generated"
+	"github.com/eks-slipway/slipway/internal/kube"
+)
+
+// objects is a cluster that holds some objects.
+type objects []*Object
+
+func (c objects) Lookup(_ context.Context, ref kube.Ref) ([]map[string]any, error) {
+	var found []map[string]any
+	for _, o := range c {
+		if o.Answers(ref) {
+			live := asStored(o.Copy())
+			maps.Copy(kube.Ensure(live, "metadata", "annotations"), map[string]any{nameAnnotation: "r", namespaceAnnotation: "ns"})
+			found = append(found, live)
+		}
+	}
+	return found, nil
+}
+
+// origin is how the values of a revision came to be.
+type origin string
+
+const (
+	ownRecord     origin = "our record"
+	anotherRecord origin = "Helm's record"
+	noRecord      origin = "objects without a record"
+)
+
+// succeed returns the revision that follows one, or the first if there is none.
+func succeed(t *testing.T, last *Draft, from origin, template string, options ...func(*Install)) *Draft {
+	t.Helper()
+	in := input(t, map[string]string{"templates/all.yaml": template})
+	releases, earlier := &Releases{Kinds: in.Kinds}, &Earlier{}
+	install := Install{Input: in, Repeatable: mustRender(t, in, nil), Lookups: objects{}, History: History{Namespace: "ns", Name: "r"}}
+	if last != nil {
+		install.Lookups = objects(last.All())
+	}
+	if last != nil && from != noRecord {
+		record := newRecord(last.in.Input, last.Rendering, Note{Revision: 1, Generated: generated.Encode(last.Lasting), GeneratedIn: last.generatedIn})
+		if record.Version = 1; from == anotherRecord {
+			record.Note = nil
+		}
+		encoded, err := record.encode()
+		if err == nil {
+			record, err = decodeRecord(bytes.NewReader(encoded))
+		}
+		if err == nil {
+			earlier.Objects, earlier.Hooks, err = releases.Stored(record)
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+		earlier.Records, earlier.Good = []*Record{record}, record
+		install.History.Revisions = []Revision{{Number: 1, Status: common.StatusDeployed}}
+	}
+	for _, option := range options {
+		option(&install)
+	}
+	draft, err := releases.Draft(t.Context(), install, earlier)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return draft
+}
+
+// secret returns a template of a Secret with some keys, after some actions.
+func secret(actions string, keys ...string) string {
+	return actions + "\napiVersion: v1\nkind: Secret\nmetadata: {name: s}\nstringData:\n  " + strings.Join(keys, "\n  ") + "\n"
+}
+
+// value returns a key of the first Secret. "key~pattern" returns the pattern's first group in it.
+func value(t *testing.T, d *Draft, key string) string {
+	t.Helper()
+	key, pattern, _ := strings.Cut(key, "~")
+	all := d.All()
+	data, _ := base64.StdEncoding.DecodeString(kube.Text(asStored(all[slices.IndexFunc(all, func(o *Object) bool { return o.Kind == "Secret" })].Data), "data", key))
+	match := regexp.MustCompile("(?s)" + pattern).FindStringSubmatch(string(data))
+	switch {
+	case len(data) == 0 || match == nil:
+		t.Fatalf("%s holds %q, without %s", key, data, pattern)
+	case pattern != "":
+		return match[1]
+	}
+	return string(data)
+}
+
+const certificates = `{{ $ca := genCAWithKey "ca" 365 (genPrivateKey "ecdsa") }}{{ $c := genSignedCertWithKey "x" nil (list HOSTS) 365 $ca (genPrivateKey "ecdsa") }}`
+
+func hosts(list string) string { return strings.Replace(certificates, "HOSTS", list, 1) }
+
+func TestAValueBelongsToItsPlace(t *testing.T) {
+	const (
+		password = `{{ $p := randAlphaNum 16 }}`
+		named    = `{{ define "p" }}{{ dig "data" . "" (lookup "v1" "Secret" "ns" "s") | b64dec | default (randAlphaNum 16) }}{{ end }}`
+		random   = `{{ randAlphaNum 16 }}`
+	)
+	pair := []string{`crt: {{ $c.Cert | quote }}`, `key: {{ $c.Key | quote }}`}
+	chain := append([]string{`ca: {{ $ca.Cert | quote }}`}, pair...)
+	cases := []struct {
+		name, before, after string
+		// same maps values of the second revision to those of the first, and fresh are unlike any in the first.
+		same  map[string]string
+		fresh []string
+		// recorded is set if only our own record can tell.
+		recorded bool
+	}{
+		{name: "a call before it", before: secret("", "b: p"+random), after: secret("", "a: p"+random, "b: p"+random), same: map[string]string{"b": "b"}, fresh: []string{"a"}},
+		{name: "swapped calls", before: secret("", "a: p"+random, "b: p"+random), after: secret("", "b: p"+random, "a: p"+random), same: map[string]string{"a": "a", "b": "b"}},
+		{name: "another key", before: secret("", "a: p"+random), after: secret("", "b: p"+random), fresh: []string{"b"}},
+		{
+			name: "a call that lookup skips", before: secret(named, `a: {{ include "p" "a" | quote }}`), after: secret(named, `a: {{ include "p" "a" | quote }}`, `b: {{ include "p" "b" | quote }}`),
+			same: map[string]string{"a": "a"}, fresh: []string{"b"},
+		},
+		{name: "another length and function", before: secret("", `a: "`+random+`"`), after: secret("", "a: {{ randAscii 32 | quote }}"), same: map[string]string{"a": "a"}},
+		{
+			name: "a URL with another host", before: secret(password, `a: "{{ $p }}"`, "url: pg://u:{{ $p }}@one"), after: secret(password, `a: "{{ $p }}"`, "url: pg://v:{{ $p }}@two"),
+			same: map[string]string{"a": "a", "url~v:(.*)@two": "a"},
+		},
+		{name: "only a URL", before: secret("", "url: pg://u:"+random+"@one"), after: secret("", "url: pg://u:"+random+"@two"), same: map[string]string{"url~u:(.*)@two": "url~u:(.*)@"}},
+		{
+			name: "an escaped URL", before: secret("", "url: pg://u:{{ randBytes 61 | urlquery }}@one"), after: secret("", "url: pg://u:{{ randBytes 61 | urlquery }}@two"),
+			same: map[string]string{"url~u:(.*)@two": "url~u:(.*)@"}, recorded: true,
+		},
+		{
+			name: "escaped JSON", before: secret("", `a: {{ dict "p" (randAscii 99) | toJson | quote }}`), after: secret("", `a: {{ dict "p" (randAscii 99) "q" 1 | toJson | quote }}`),
+			same: map[string]string{`a~"p":(.*),"q":1}$`: `a~"p":(.*)}$`}, recorded: true,
+		},
+		{
+			name: "a new place for it", before: secret(password, `a: "{{ $p }}"`), after: secret(password, `a: "{{ $p }}"`, `b: "Basic {{ print "u:" $p | b64enc }}"`, `c: "{{ $p }}"`),
+			same: map[string]string{"a": "a", "c": "a"},
+		},
+		{
+			name: "encoded in a file", before: secret("", `a: "host=one auth={{ print "u:" (randAlphaNum 16) | b64enc }}"`), after: secret("", `a: "host=two auth={{ print "u:" (randAlphaNum 16) | b64enc }}"`),
+			same: map[string]string{"a~two auth=(.*)": "a~auth=(.*)"},
+		},
+		{
+			name:   "users in one file",
+			before: secret("", `a: "alice: `+random+`\ncarol: `+random+`\ndan: `+random+`"`), after: secret("", `a: "bob: `+random+`\nalice: `+random+`\neve: `+random+`\ndan: `+random+`"`),
+			same: map[string]string{`a~alice: (\w+)`: `a~alice: (\w+)`, `a~dan: (\w+)`: `a~dan: (\w+)`}, fresh: []string{`a~bob: (\w+)`, `a~eve: (\w+)`},
+		},
+		{
+			name:   "a hash of it",
+			before: secret(`{{ $p := uuidv4 | sha256sum | trunc 20 | upper }}`, `a: "{{ $p }}"`), after: secret(`{{ $p := uuidv4 | sha256sum | trunc 20 | upper }}`, `a: "{{ $p }}"`, `url: "x:{{ $p }}"`),
+			same: map[string]string{"a": "a", "url~x:(.*)": "a"},
+		},
+		{name: "changed beyond recognition", before: secret("", `a: "{{ randAlphaNum 9 | printf "%x" }}"`), after: secret("", `a: "{{ randAlphaNum 9 | printf "%x" }}"`, "b: b"), same: map[string]string{"a": "a"}},
+		{
+			name:   "short values",
+			before: secret("", `a: "1 {{ randInt 0 10 }} 2 {{ randNumeric 2 }} 3"`, `b: "{{ randAlpha 1 }}{{ randAlpha 3 }}"`), after: secret("", `b: "{{ randAlpha 1 }}{{ randAlpha 3 }}"`, `a: "1 {{ randInt 0 10 }} 2 {{ randNumeric 2 }} 3"`),
+			same: map[string]string{"a": "a", "b": "b"},
+		},
+		{name: "the chart's own word", before: secret("", "a: changeme"), after: secret("# changeme", `a: "`+random+`"`), fresh: []string{"a"}},
+		{name: "a password's hash", before: secret("", `a: {{ htpasswd "u" "one" }}`), after: secret("", `a: {{ htpasswd "u" "one" }}`, "b: b"), same: map[string]string{"a": "a"}},
+		{name: "another password's hash", before: secret("", `a: {{ htpasswd "u" "one" }}`), after: secret("", `a: {{ htpasswd "u" "two" }}`), fresh: []string{"a"}},
+		{name: "encrypted text", before: secret("", `a: {{ encryptAES "k" "one" }}`, `b: {{ encryptAES "k" "one" }}`), after: secret("", `a: {{ encryptAES "k" "one" }}`, `b: {{ encryptAES "k" "two" }}`), same: map[string]string{"a": "a"}, fresh: []string{"b"}},
+		{name: "certificates", before: secret(hosts(`"x"`), chain...), after: secret(hosts(`"x"`), append(chain, "b: b")...), same: map[string]string{"ca": "ca", "crt": "crt", "key": "key"}},
+		{name: "an authority that lands nowhere", before: secret(hosts(`"x"`), pair...), after: secret(hosts(`"x"`), pair...), same: map[string]string{"crt": "crt", "key": "key"}},
+		{
+			name: "a certificate inside a file", before: secret(hosts(`"x"`), `a: {{ print "v: 1\nca: |" (nindent 4 $ca.Cert) | quote }}`), after: secret(hosts(`"x"`), `a: {{ print "v: 2\nca: |" (nindent 4 $ca.Cert) | quote }}`),
+			same: map[string]string{"a~v: 2(.*)": "a~v: 1(.*)"},
+		},
+		{name: "another host", before: secret(hosts(`"x"`), chain...), after: secret(hosts(`"x" "y"`), chain...), fresh: []string{"crt"}},
+		{
+			name: "another host under one authority", before: secret(`{{ $ca := genCA "ca" 9 }}{{ $c := genSignedCert "x" nil nil 9 $ca }}`, chain...), after: secret(`{{ $ca := genCA "ca" 9 }}{{ $c := genSignedCert "y" nil nil 9 $ca }}`, chain...),
+			same: map[string]string{"ca": "ca"}, fresh: []string{"crt", "key"}, recorded: true,
+		},
+		{
+			name: "an expired certificate", before: secret(strings.ReplaceAll(hosts(`"x"`), "365", "-1"), chain...), after: secret(strings.ReplaceAll(hosts(`"x"`), "365", "-1"), chain...),
+			fresh: []string{"ca", "crt"},
+		},
+		{
+			name:   "a hook",
+			before: strings.Replace(secret("", `a: "`+random+`"`), "name: s", "name: s, annotations: {helm.sh/hook: pre-install}", 1), after: secret("", `a: "`+random+`"`), same: map[string]string{"a": "a"},
+		},
+		{
+			name:   "a random name",
+			before: strings.Replace(secret(`{{ $n := randAlphaNum 5 | lower }}`, `a: "`+random+`"`, `n1: "s-{{ $n }}"`), "name: s", "name: s-{{ $n }}", 1),
+			after:  strings.Replace(secret(`{{ $n := randAlphaNum 5 | lower }}`, `a: "`+random+`"`, `n2: "s-{{ $n }}"`), "name: s", "name: s-{{ $n }}", 1), same: map[string]string{"a": "a", "n2": "n1"},
+		},
+	}
+	for _, c := range cases {
+		for _, from := range []origin{ownRecord, anotherRecord, noRecord} {
+			if c.recorded && from != ownRecord {
+				continue
+			}
+			t.Run(c.name+" from "+string(from), func(t *testing.T) {
+				t.Parallel()
+				first := succeed(t, nil, from, c.before)
+				second := succeed(t, first, from, c.after)
+				for now, was := range c.same {
+					if value(t, second, now) != value(t, first, was) {
+						t.Errorf("%s is %q, and %s was %q", now, value(t, second, now), was, value(t, first, was))
+					}
+				}
+				before := fmt.Sprint(first.All()[0].Data)
+				for _, now := range c.fresh {
+					if strings.Contains(before, value(t, second, now)) {
+						t.Errorf("%s has the earlier value %q", now, value(t, second, now))
+					}
+				}
+			})
+		}
+	}
+}
+
+func TestWhatIsMadeOfAValueAgreesWithIt(t *testing.T) {
+	const password = `{{ $p := randAlphaNum 16 | sha1sum }}`
+	first := succeed(t, nil, ownRecord, secret(password, `a: "{{ $p }}"`))
+	second := succeed(t, first, anotherRecord, secret(password, `a: "{{ $p }}"`, `hash: {{ bcrypt $p }}`))
+	if err := bcrypt.CompareHashAndPassword([]byte(value(t, second, "hash")), []byte(value(t, first, "a"))); err != nil {
+		t.Error(err)
+	}
+
+	// Helm's record lacks the authority's key, so a new certificate needs a new authority.
+	template := func(name string) string {
+		return secret(`{{ $ca := genCA "ca" 9 }}{{ $c := genSignedCert "`+name+`" nil nil 9 $ca }}`, `ca: {{ $ca.Cert | quote }}`, `crt: {{ $c.Cert | quote }}`)
+	}
+	first = succeed(t, nil, ownRecord, template("x"))
+	if second = succeed(t, first, anotherRecord, template("y")); value(t, second, "ca") == value(t, first, "ca") {
+		t.Error("the authority was kept without its key")
+	}
+}
+
+const restarting = `{{ $job := print "migrate-" (randAlphaNum 5 | lower) }}{{ $id := randAlpha 6 }}
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: c}
+data: {level: LEVEL}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: d}
+spec:
+  selector: {matchLabels: {id: "{{ $id }}"}}
+  template:
+    metadata:
+      labels: {id: "{{ $id }}"}
+      annotations: {rollme: "{{ randAlphaNum 9 }}", at: "{{ now }}", revision: "r{{ .Release.Revision }}"}
+    spec:
+      containers:
+      - name: c
+        args: [--wait-for, {{ $job }}]
+        env:
+        - {name: LEVEL, value: "{{ print "a\n" (randAlphaNum 9) | sha256sum }}"}
+        - {name: TOKEN, value: "{{ uuidv4 }}"}
+---
+apiVersion: batch/v1
+kind: Job
+metadata: {name: {{ $job }}, labels: {job: {{ $job }}}}
+spec: {template: {spec: {containers: [{name: c, image: IMAGE}]}}}
+`
+
+func TestRandomnessThatOnlyRestartsIsFreshAtEachRevision(t *testing.T) {
+	template := func(level, image string) string {
+		return strings.NewReplacer("level: LEVEL", "level: "+level, "IMAGE", image).Replace(restarting)
+	}
+	changed := func(a, b *Draft) string {
+		var names []string
+		for i, o := range a.Objects {
+			for _, path := range Differing(o, b.Objects[i]) {
+				names = append(names, strings.Join(path[max(0, len(path)-2):], "."))
+			}
+		}
+		return strings.Join(names, " ")
+	}
+	const all = "annotations.at annotations.revision annotations.rollme args.1 0.value labels.job metadata.name"
+	calm := func(in *Install) { in.Calm = true }
+	first := succeed(t, nil, ownRecord, template("info", "one"))
+	for _, c := range []struct {
+		name string
+		next *Draft
+		want string
+	}{
+		{"an upgrade", succeed(t, first, ownRecord, template("info", "one")), all},
+		{"an adoption", succeed(t, first, anotherRecord, template("info", "one"), calm), ""},
+		{"an adoption with another configuration", succeed(t, first, anotherRecord, template("debug", "one"), calm), "data.level " + all},
+		{"an adoption with another Job", succeed(t, first, anotherRecord, template("info", "two"), calm), all + " 0.image"},
+	} {
+		if got := changed(first, c.next); got != c.want {
+			t.Errorf("%s changes %q, want %q", c.name, got, c.want)
+		}
+	}
+}
+
+func TestRegenerateMakesNewValuesEvenIfTheChartLooksThemUp(t *testing.T) {
+	template := secret(`{{ $s := lookup "v1" "Secret" "ns" "s" }}{{ if and .Release.IsUpgrade (not $s) }}{{ fail "give the password" }}{{ end }}`,
+		`a: {{ dig "data" "a" "" $s | b64dec | default (randAlphaNum 16) | quote }}`, `b: {{ randAlphaNum 16 | quote }}`)
+	first := succeed(t, nil, ownRecord, template)
+	deleted := succeed(t, first, ownRecord, template, func(in *Install) { in.Lookups = objects{} })
+	renewed := succeed(t, first, ownRecord, template, func(in *Install) { in.Regenerate = true })
+	for _, key := range []string{"a", "b"} {
+		if was := value(t, first, key); value(t, deleted, key) != was || value(t, renewed, key) == was {
+			t.Errorf("%s was %s, came back as %s and was regenerated as %s", key, was, value(t, deleted, key), value(t, renewed, key))
+		}
+	}
+}

@@ -1,0 +1,248 @@
+package generated
+
+import (
+	"cmp"
+	"encoding/json"
+	"maps"
+	"net/url"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/eks-slipway/slipway/internal/kube"
+)
+
+// Probe is a render whose values are only looked for.
+type Probe struct {
+	Objects []map[string]any
+	Values  []Value
+}
+
+// Pair is one object in two renders.
+type Pair struct{ Object, Twin map[string]any }
+
+// Pairs returns the objects that differ between two renders of the same templates.
+func Pairs(objects, twins []map[string]any) []Pair {
+	twins = slices.Clone(twins)
+	var pairs []Pair
+	var renamed []map[string]any
+	for _, object := range objects {
+		id := kube.RefOf(object).ID()
+		i := slices.IndexFunc(twins, func(twin map[string]any) bool { return kube.RefOf(twin).ID() == id })
+		if i < 0 {
+			renamed = append(renamed, object)
+			continue
+		}
+		if !reflect.DeepEqual(object, twins[i]) {
+			pairs = append(pairs, Pair{object, twins[i]})
+		}
+		twins = slices.Delete(twins, i, i+1)
+	}
+	for _, object := range renamed {
+		i := slices.IndexFunc(twins, func(twin map[string]any) bool { return twin["kind"] == object["kind"] })
+		if i >= 0 {
+			pairs = append(pairs, Pair{object, twins[i]})
+			twins = slices.Delete(twins, i, i+1)
+		}
+	}
+	return pairs
+}
+
+// Renamed reports whether the object's name differs between the renders.
+func (p Pair) Renamed() bool { return kube.RefOf(p.Object).Name != kube.RefOf(p.Twin).Name }
+
+// Matches reports whether another render could have given the object a name.
+func (p Pair) Matches(other kube.Ref) bool {
+	ref := kube.RefOf(p.Object)
+	return other.Is(ref.Group(), ref.Kind) && other.Namespace == ref.Namespace && alike(ref.Name, kube.RefOf(p.Twin).Name, other.Name)
+}
+
+// DataDiffers reports whether more than the object's metadata differs between the renders.
+func (p Pair) DataDiffers() bool {
+	return slices.ContainsFunc([]string{"data", "stringData", "binaryData"}, func(key string) bool { return !reflect.DeepEqual(p.Object[key], p.Twin[key]) })
+}
+
+// runsOnce reports whether the object is a Job or a hook's Pod, which a new name runs again.
+func (p Pair) runsOnce() bool {
+	ref := kube.RefOf(p.Object)
+	return ref.Is("batch", "Job") || ref.Is("", "Pod") && p.isHook()
+}
+
+func (p Pair) isHook() bool {
+	return kube.Text(p.Object, "metadata", "annotations", "helm.sh/hook") != ""
+}
+
+// restarts reports whether a change of a field does nothing but start pods anew.
+func (p Pair) restarts(path []string) bool {
+	if p.runsOnce() && (p.Renamed() || !p.isHook()) {
+		// The pods of a Job that keeps its name cannot be changed.
+		return p.Renamed()
+	}
+	joined := "." + strings.Join(path[:max(0, len(path)-1)], ".")
+	endings := []string{".podAnnotations", ".podLabels", ".podMetadata.annotations", ".podMetadata.labels"}
+	if kube.PodTemplate(p.Object) != nil || kube.Field(p.Object, "spec", "template", "spec", "containers") != nil {
+		endings = []string{".template.metadata.annotations", ".template.metadata.labels"}
+	}
+	return slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(joined, ending) })
+}
+
+// part is a value, or one half of a certificate and its key.
+type part struct {
+	Call
+	key bool
+}
+
+// hole is where a part stands in a text.
+type hole struct {
+	part
+	start, end int
+	escape     escape
+	// exact is set unless the chart has changed the case of its letters.
+	exact bool
+}
+
+// landing is a field, or what base64 hides in it, that holds generated values.
+type landing struct {
+	pair  int
+	place string
+	path  []string
+	depth int
+	text  string
+	holes []hole
+}
+
+// Landings says where the values of a chart land.
+type Landings struct {
+	// Pairs are the objects that hold any.
+	Pairs []Pair
+
+	values   []Value
+	landings []landing
+}
+
+// Find compares a render with one whose values are shifted.
+func Find(probe, shifted Probe) *Landings {
+	l := &Landings{Pairs: Pairs(probe.Objects, shifted.Objects), values: probe.Values}
+	sought := soughtIn(probe.Values, shifted.Values)
+	for i, pair := range l.Pairs {
+		fields, twins := fieldsOf(pair.Object), fieldsOf(pair.Twin)
+		for _, place := range slices.Sorted(maps.Keys(fields)) {
+			if fields[place].text == twins[place].text {
+				continue
+			}
+			twinLayers := layersOf(twins[place].text)
+			for depth, text := range layersOf(fields[place].text) {
+				if holes := holesIn(text, twinLayers[depth], sought); len(holes) > 0 {
+					l.landings = append(l.landings, landing{i, place, fields[place].path, depth, text, holes})
+				}
+			}
+		}
+	}
+	return l
+}
+
+// needle is one way in which a part can be written, in both renders.
+type needle struct {
+	part
+	escape     escape
+	text, twin string
+	folded     string
+}
+
+// soughtIn returns the longest needles first, since a value that was cut short is also the start of the whole one.
+func soughtIn(values, shifted []Value) []needle {
+	twins := map[Call]Value{}
+	for _, v := range shifted {
+		twins[v.Call] = v
+	}
+	var needles []needle
+	add := func(p part, text, twin string) {
+		if strings.HasPrefix(text, "-----BEGIN ") {
+			text, twin = strings.TrimSpace(text), strings.TrimSpace(twin)
+		}
+		for _, e := range escapes() {
+			n := needle{p, e, e.apply(text), e.apply(twin), fold(e.apply(text))}
+			if text != twin && text != "" && twin != "" && (e == verbatim || n.text != text || n.twin != twin) {
+				needles = append(needles, n)
+			}
+		}
+	}
+	for _, v := range values {
+		add(part{v.Call, false}, v.Text, twins[v.Call].Text)
+		add(part{v.Call, true}, v.Key, twins[v.Call].Key)
+	}
+	slices.SortStableFunc(needles, func(a, b needle) int { return cmp.Compare(len(b.text), len(a.text)) })
+	return needles
+}
+
+// chanceLength is the length below which a value may be in a text by chance.
+const chanceLength = 8
+
+func holesIn(text, twin string, needles []needle) []hole {
+	folded, foldedTwin := fold(text), fold(twin)
+	var holes []hole
+	for _, n := range needles {
+		for _, start := range occurrences(folded, n.folded) {
+			h := hole{n.part, start, start + len(n.text), n.escape, strings.HasPrefix(text[start:], n.text)}
+			confirmed := strings.HasPrefix(foldedTwin[min(start, len(twin)):], fold(n.twin)) ||
+				(len(n.text) >= chanceLength || len(text) != len(twin)) && strings.Contains(foldedTwin, fold(n.twin))
+			if confirmed && !slices.ContainsFunc(holes, func(other hole) bool { return other.start < h.end && h.start < other.end }) {
+				holes = append(holes, h)
+			}
+		}
+	}
+	slices.SortFunc(holes, func(a, b hole) int { return a.start - b.start })
+	return holes
+}
+
+func occurrences(text, part string) []int {
+	var starts []int
+	for from := 0; ; {
+		i := strings.Index(text[from:], part)
+		if i < 0 {
+			return starts
+		}
+		starts = append(starts, from+i)
+		from += i + 1
+	}
+}
+
+// escape is how a chart writes a value inside a URL or a quoted string.
+type escape int
+
+const (
+	verbatim escape = iota
+	inURL
+	inQuotes
+	inJSON
+)
+
+func escapes() []escape { return []escape{verbatim, inURL, inQuotes, inJSON} }
+
+func (e escape) apply(text string) string {
+	var quoted []byte
+	switch e {
+	case verbatim:
+		return text
+	case inURL:
+		return url.QueryEscape(text)
+	case inQuotes:
+		quoted = strconv.AppendQuote(nil, text)
+	case inJSON:
+		// Strings always encode.
+		quoted, _ = json.Marshal(text)
+	}
+	return string(quoted[1 : len(quoted)-1])
+}
+
+func (e escape) undo(text string) string {
+	plain, err := strconv.Unquote(`"` + text + `"`)
+	if e == inURL {
+		plain, err = url.QueryUnescape(text)
+	}
+	if e == verbatim || err != nil {
+		return text
+	}
+	return plain
+}

@@ -1,0 +1,40 @@
+package helm
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/eks-slipway/slipway/internal/helm/generated"
+	"github.com/eks-slipway/slipway/internal/kube"
+)
+
+// Unkept returns, for each live Secret, the keys that another tool's render of a chart would generate anew.
+func (r *Releases) Unkept(ctx context.Context, in Install) (map[kube.Ref][]string, error) {
+	if !in.Repeatable.Random {
+		return nil, nil
+	}
+	d := r.newDraft(in, &Earlier{})
+	probe, shifted, err := d.probes(ctx, Live{Cluster: d.snapshot})
+	if err != nil {
+		return nil, err
+	}
+	unkept := map[kube.Ref][]string{}
+	for _, pair := range generated.Pairs(probe.raw(), shifted.raw()) {
+		ref := kube.RefOf(pair.Object)
+		if !ref.Is("", "Secret") || find(probe.Objects, ref.ID()) == nil {
+			continue
+		}
+		live, err := d.predecessor(ctx, ref)
+		if err != nil {
+			return nil, err
+		}
+		data, twin := kube.Map(asStored(pair.Object), "data"), kube.Map(asStored(pair.Twin), "data")
+		for _, key := range slices.Sorted(maps.Keys(data)) {
+			if kube.Text(data, key) != kube.Text(twin, key) && kube.Text(live, "data", key) != "" {
+				unkept[ref] = append(unkept[ref], key)
+			}
+		}
+	}
+	return unkept, nil
+}
