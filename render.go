@@ -22,7 +22,8 @@ import (
 type Rendering struct {
 	Report
 	Objects []Object
-	// UsesSecrets is set if the blueprint has secrets. Unless they are shown, the objects then hold masks, and must not be applied.
+	// UsesSecrets is set if the blueprint has secrets, or a chart copies one that it has looked up.
+	// Unless they are shown, the objects then hold masks, and must not be applied.
 	UsesSecrets bool
 }
 
@@ -34,7 +35,7 @@ type Object struct {
 }
 
 // Render returns a blueprint's objects: namespaces, CRDs and hooks included, test hooks left out.
-// As with "helm template", a chart's lookups find nothing and its random values are new.
+// They are those of a first install: random values are new, and lookup finds all in the cluster but the release's own objects.
 func Render(ctx context.Context, b *blueprint.Blueprint, o Options) (*Rendering, error) {
 	return in(ctx, b, o, func(ctx context.Context, s *deploy.Session) (*Rendering, error) {
 		result, findings, notes, err := s.Render(ctx)
@@ -54,14 +55,19 @@ func Render(ctx context.Context, b *blueprint.Blueprint, o Options) (*Rendering,
 		} else if err != nil {
 			return nil, err
 		}
-		p := printer{masker: &s.Masker, masked: s.Secrets() && !o.ShowSecrets}
+		usesSecrets := s.Secrets() || slices.ContainsFunc(units, func(u *render.Unit) bool { return copiesSecrets(u, &s.Masker) })
+		p := printer{masker: &s.Masker, masked: usesSecrets && !o.ShowSecrets}
 		lists, err := kube.Each(ctx, units, p.unit)
 		if err != nil {
 			return nil, err
 		}
 		namespaces, err := namespacesOf(result, units)
-		return &Rendering{Report: Report{findings, notes}, Objects: append(namespaces, slices.Concat(lists...)...), UsesSecrets: s.Secrets()}, err
+		return &Rendering{Report: Report{findings, notes}, Objects: append(namespaces, slices.Concat(lists...)...), UsesSecrets: usesSecrets}, err
 	})
+}
+
+func copiesSecrets(u *render.Unit, masker *secret.Masker) bool {
+	return u.Looked && slices.ContainsFunc(cmp.Or(u.Printable, u.Rendering).All(), func(o *helm.Object) bool { return masker.Text(o.Text) != o.Text })
 }
 
 // chosen returns the named units, or all, each after those that it needs.

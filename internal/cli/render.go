@@ -51,7 +51,7 @@ gitops.repository instead. Only files that Slipway wrote are replaced or removed
 			return err
 		}
 		if result.UsesSecrets && !*showSecrets && !*maskSecrets {
-			return errors.New("the blueprint uses secrets\n  fix: pass --show-secrets for output to apply, or --mask-secrets for output to read")
+			return errors.New("the blueprint uses secrets, or a chart looks one up\n  fix: pass --show-secrets for output to apply, or --mask-secrets for output to read")
 		}
 		return a.printDocuments(result.Objects)
 	}

@@ -153,7 +153,7 @@ func (r *Releases) Stored(record *Record) (objects, hooks []*Object, err error) 
 	objects, hooks, err = r.Parser.Objects(record)
 	all := slices.Concat(objects, hooks)
 	Settle(all, record.Namespace, r.Kinds.With(Defined(all)...))
-	return objects, hooks, err
+	return Distinct(objects), hooks, err
 }
 
 // save writes a record with a status. create fails if someone else has just written that revision.

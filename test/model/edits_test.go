@@ -130,6 +130,8 @@ func (d *design) text(name string) string {
 			values = values[1:]
 		case database:
 			values = append(values, fmt.Sprintf("replicas: %d, whenDeleted: Delete, whenScaled: Delete", a.replicas))
+			// The guest's password is asked for before the owner's, and comes with the first change of the values.
+			values = append(values, fmt.Sprintf("guest: %t, host: host-%d", a.edition > 0, a.edition))
 		case left, right:
 			chart = "web"
 		}

@@ -2,6 +2,7 @@ package model_test
 
 import (
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"maps"
 	"strings"
@@ -48,7 +49,7 @@ func isNeighbours(name string) bool {
 
 // check holds the cluster and the last output to the invariants.
 func (s *sequence) check() error {
-	for _, invariant := range []func() error{s.checkData, s.checkMoved, s.checkWrites, s.checkOutput} {
+	for _, invariant := range []func() error{s.checkData, s.checkPasswords, s.checkMoved, s.checkWrites, s.checkOutput} {
 		if err := invariant(); err != nil {
 			return err
 		}
@@ -171,6 +172,11 @@ func (s *sequence) checkOnlyOthersRemain() error {
 			return &violation{"deleting data took a neighbour's", o.name + "\n" + s.output}
 		case !isNeighbours(o.name) && now[o] != "":
 			return &violation{"deleting data left some", o.name + "\n" + s.output}
+		}
+	}
+	for _, namespace := range []string{s.name, s.name + "-b"} {
+		if left, err := s.secret(namespace); err != nil || left != nil && !s.forgetful {
+			return errors.Join(err, &violation{"deleting data left its password", s.output})
 		}
 	}
 	// The user's objects go with their CRD.

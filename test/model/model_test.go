@@ -21,9 +21,13 @@ const steps = 6
 type subject struct {
 	program string
 	timeout time.Duration
+	// forgetful leaves out the invariant on passwords, which would end most sequences before they find anything else.
+	forgetful bool
 }
 
-func current(t *testing.T) subject { return subject{sandboxtest.Slipway(t), 2 * time.Minute} }
+func current(t *testing.T) subject {
+	return subject{program: sandboxtest.Slipway(t), timeout: 2 * time.Minute}
+}
 
 func TestSequences(t *testing.T) {
 	first, last := uint64(1), uint64(4)

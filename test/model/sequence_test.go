@@ -34,6 +34,10 @@ type sequence struct {
 	output string
 	// lasting holds the UID of each object that must never go.
 	lasting map[object]types.UID
+	// passwords holds each generated value that a claim has been seen with, by its namespace and key.
+	passwords map[string]string
+	// forgetful is set for a program that is known to lose them.
+	forgetful bool
 	// moved is the UID of the Deployment that changes hands, for as long as the blueprint has it.
 	moved types.UID
 	// audited counts the cluster's writes that have been looked at.
@@ -43,7 +47,7 @@ type sequence struct {
 func newSequence(t *testing.T, c *cluster, tested subject, seed uint64) *sequence {
 	s := &sequence{
 		cluster: c, ctx: t.Context(), seed: seed, program: tested.program, dir: t.TempDir(), name: fmt.Sprintf("s%d", seed),
-		design: firstDesign(tested.timeout), lasting: map[object]types.UID{},
+		design: firstDesign(tested.timeout), lasting: map[object]types.UID{}, passwords: map[string]string{}, forgetful: tested.forgetful,
 	}
 	s.group = s.name + ".example.com"
 	s.env = append(sandboxtest.Environment(t, t.TempDir(), sandboxtest.DeadEnd(t)), c.sandbox.Env()...)

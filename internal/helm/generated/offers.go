@@ -81,7 +81,7 @@ func (l *Landings) notBehind(values map[Call]bool) []Call {
 
 // Offers returns what the earlier objects hold in the places of the lasting values.
 func (l *Landings) Offers(past Past) map[Call]Offer {
-	lasting := l.Lasting()
+	lasting, unseen := l.Lasting(), l.Unseen()
 	found, places := l.recover(past, lasting)
 	offers := map[Call]Offer{}
 	// above holds the lasting values that each was made of, however many steps away.
@@ -94,6 +94,9 @@ func (l *Landings) Offers(past Past) map[Call]Offer {
 			}
 		}
 		offer := past.completed(Offer{Text: found[part{v.Call, false}], Key: found[part{v.Call, true}]})
+		if slices.Contains(unseen, v.Call) && v.Key != "" && slices.ContainsFunc(v.From, func(from Call) bool { return offers[from].half() }) {
+			offers[v.Call] = Offer{Text: v.Text, Key: v.Key, Unused: true}
+		}
 		lost := offer.Text == "" && len(places[part{v.Call, false}]) > 0 || offer.Key == "" && len(places[part{v.Call, true}]) > 0
 		if lost || offer.Text+offer.Key == "" {
 			continue
@@ -202,6 +205,8 @@ func (p Past) completed(offer Offer) Offer {
 // WithoutHalves drops the certificates whose key is lost. As authorities they can sign nothing new.
 func WithoutHalves(offers map[Call]Offer) map[Call]Offer {
 	offers = maps.Clone(offers)
-	maps.DeleteFunc(offers, func(_ Call, o Offer) bool { return shapeOf(o.Text) == "certificate" && o.Key == "" })
+	maps.DeleteFunc(offers, func(_ Call, o Offer) bool { return o.half() || o.Unused })
 	return offers
 }
+
+func (o Offer) half() bool { return shapeOf(o.Text) == "certificate" && o.Key == "" }

@@ -38,6 +38,8 @@ type Offer struct {
 	Text, Key string
 	// Orphan says that the password, key or authority behind it lands nowhere, and so is no longer known.
 	Orphan bool
+	// Unused is set for a certificate that lands nowhere, and whose authority could not sign it.
+	Unused bool
 }
 
 // Settings say which values a render gets. With the zero value they are placeholders, which never reach a cluster.
@@ -63,7 +65,7 @@ func (s Settings) Repeating(values []Value) Settings {
 	for _, v := range values {
 		_, offered := earlier[v.Call]
 		if offered || random(v.Function) {
-			s.Offers[v.Call] = Offer{Text: v.Text, Key: v.Key, Orphan: earlier[v.Call].Orphan}
+			s.Offers[v.Call] = Offer{Text: v.Text, Key: v.Key, Orphan: earlier[v.Call].Orphan, Unused: earlier[v.Call].Unused}
 		}
 	}
 	return s

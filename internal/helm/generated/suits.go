@@ -30,7 +30,7 @@ func (o Offer) suits(function string, args []any, keepExpiring bool) bool {
 	case "genPrivateKey":
 		return keySuits(o.Text, args[0].(string))
 	}
-	if !strings.HasPrefix(function, "gen") || o.Text == "" {
+	if !strings.HasPrefix(function, "gen") || o.Text == "" || o.Unused {
 		return true
 	}
 	certificate := parseCertificate(o.Text)

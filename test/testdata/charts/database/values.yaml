@@ -7,3 +7,6 @@ note: first
 whenDeleted: Retain
 whenScaled: Retain
 enabled: true
+# guest adds a second password, and host a URL with the first.
+guest: false
+host: ""

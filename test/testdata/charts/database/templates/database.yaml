@@ -1,8 +1,19 @@
+{{- define "password" }}{{ randAlpha 16 }}{{ end }}
 {{- $name := .Values.name | default .Release.Name }}
+{{- $guest := "" }}
+{{- if .Values.guest }}{{ $guest = include "password" . }}{{ end }}
+{{- $password := include "password" . }}
 apiVersion: v1
 kind: Secret
 metadata: {name: {{ $name }}}
-stringData: {password: {{ randAlphaNum 16 | quote }}}
+stringData:
+  {{- with $guest }}
+  guest: {{ . }}
+  {{- end }}
+  password: {{ $password }}
+  {{- with .Values.host }}
+  url: db://owner:{{ $password }}@{{ . }}
+  {{- end }}
 {{- if .Values.enabled }}
 ---
 apiVersion: apps/v1
