@@ -55,7 +55,7 @@ func (r *Releases) deploy(ctx context.Context, next revision, report func(string
 		return true, errors.Join(err, r.save(steady, record, common.StatusFailed, next.verb+" failed: "+firstLine(r.mask(err.Error())), false))
 	}
 	if next.draft != nil {
-		record.Note.Looked = next.draft.looked(steady)
+		record.Note.Looked = next.draft.looked(ctx)
 	}
 	for _, old := range next.earlier.Records {
 		if old.Info.Status == common.StatusDeployed {

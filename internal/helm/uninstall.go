@@ -2,11 +2,14 @@ package helm
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
 	"helm.sh/helm/v4/pkg/release/common"
 	release "helm.sh/helm/v4/pkg/release/v1"
+
+	"github.com/eks-slipway/slipway/internal/kube"
 )
 
 // Uninstall removes a release, and can be run again at any point.
@@ -25,10 +28,15 @@ func (r *Releases) Uninstall(ctx context.Context, h History, timeout time.Durati
 		earlier.Hooks = nil
 	}
 	resumed := last.Info.Status == common.StatusUninstalling
-	hooks := hookRunner{Releases: r, hooks: earlier.Hooks, objects: earlier.Objects, timeout: timeout, report: report}
+	standing, err := r.standing(ctx, earlier.Hooks, keys)
+	if err != nil {
+		return err
+	}
+	hooks := hookRunner{Releases: r, hooks: Without(earlier.Hooks, standing), objects: earlier.Objects, timeout: timeout, report: report}
 	// Hooks of a release that never worked may never finish.
 	hooks.optional = earlier.Good == nil && !resumed
-	return inTurn(ctx,
+	var unfinished error
+	err = inTurn(ctx,
 		func(ctx context.Context) error {
 			// The status is written after these hooks, since they need objects that a resumed run may have deleted.
 			if resumed {
@@ -43,9 +51,33 @@ func (r *Releases) Uninstall(ctx context.Context, h History, timeout time.Durati
 			return r.Guard().Prepare(ctx, keys.Guard(r.Prune(h, slices.Concat(earlier.Objects, earlier.Hooks))), report)
 		}),
 		r.removing(keys.Guard(r.Prune(h, earlier.Objects)), timeout, report),
-		func(ctx context.Context) error { return hooks.run(ctx, release.HookPostDelete) },
+		func(ctx context.Context) error {
+			// As under Helm the release goes all the same, or a hook that cannot pass would hold it for ever.
+			unfinished = hooks.run(ctx, release.HookPostDelete)
+			return context.Cause(ctx)
+		},
 		// Helm leaves hook objects behind, and they would keep the namespace from going.
 		r.removing(keys.Guard(r.Prune(h, earlier.Hooks)), timeout, report),
 		within(timeout, func(ctx context.Context) error { return r.Forget(ctx, h) }),
 	)
+	if err == nil && unfinished != nil {
+		return fmt.Errorf("%w\n  the release is removed all the same", unfinished)
+	}
+	return err
+}
+
+// standing returns the hooks that the install has left with passwords in them. To run them again at a deletion would overwrite those.
+func (r *Releases) standing(ctx context.Context, hooks []*Object, keys Keys) ([]*Object, error) {
+	hooks = slices.DeleteFunc(slices.Clone(hooks), func(o *Object) bool {
+		twice := o.Runs(release.HookPreInstall, release.HookPostInstall) && o.Runs(release.HookPreDelete, release.HookPostDelete)
+		return !twice || !slices.Contains(keys.IDs, o.ID())
+	})
+	live, err := kube.Each(ctx, Refs(hooks), r.Cluster.Metadata)
+	var standing []*Object
+	for i, o := range hooks {
+		if live[i] != nil {
+			standing = append(standing, o)
+		}
+	}
+	return standing, err
 }
