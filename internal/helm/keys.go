@@ -34,7 +34,7 @@ func (d *Draft) findGenerated(ctx context.Context) {
 	before := d.earlier.generatedIn()
 	for _, o := range slices.Concat(d.Objects, d.Hooks) {
 		holds := slices.ContainsFunc(slices.Concat(d.unrestricted, d.landings.Pairs), func(p generated.Pair) bool { return p.Matches(o.Ref) && p.DataDiffers() })
-		if holdsValues(o.Ref) && (holds || d.Looked && slices.Contains(before, o.ID())) {
+		if holdsValues(o.Ref) && (holds || (d.Looked || d.in.Repeatable.Random) && slices.Contains(before, o.ID())) {
 			d.generatedIn = append(d.generatedIn, o.ID())
 		}
 	}
