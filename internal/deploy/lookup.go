@@ -68,7 +68,7 @@ func named(names []string, u *render.Unit) bool {
 // installSeeing is install with the cluster to answer lookups, as it will be once some objects are there.
 func (l *live) installSeeing(u *render.Unit, coming []*helm.Object) helm.Install {
 	install := l.install(u)
-	install.Lookups = helm.View{Cluster: l.session.renderer.Reader(u, l.client), Coming: coming}
+	install.Lookups = l.session.renderer.Reader(u, l.client, coming)
 	install.Regenerate = named(l.session.options.Regenerate, u)
 	return install
 }

@@ -79,8 +79,8 @@ func succeed(t *testing.T, last *Draft, from origin, template string, options ..
 	return draft
 }
 
-// secret returns a template of a Secret with some keys, after some actions.
-func secret(actions string, keys ...string) string {
+// secretWith returns a template of a Secret with some keys, after some actions.
+func secretWith(actions string, keys ...string) string {
 	return actions + "\napiVersion: v1\nkind: Secret\nmetadata: {name: s}\nstringData:\n  " + strings.Join(keys, "\n  ") + "\n"
 }
 
@@ -120,78 +120,78 @@ func TestAValueBelongsToItsPlace(t *testing.T) {
 		// recorded is set if only our own record can tell.
 		recorded bool
 	}{
-		{name: "a call before it", before: secret("", "b: p"+random), after: secret("", "a: p"+random, "b: p"+random), same: map[string]string{"b": "b"}, fresh: []string{"a"}},
-		{name: "swapped calls", before: secret("", "a: p"+random, "b: p"+random), after: secret("", "b: p"+random, "a: p"+random), same: map[string]string{"a": "a", "b": "b"}},
-		{name: "another key", before: secret("", "a: p"+random), after: secret("", "b: p"+random), fresh: []string{"b"}},
+		{name: "a call before it", before: secretWith("", "b: p"+random), after: secretWith("", "a: p"+random, "b: p"+random), same: map[string]string{"b": "b"}, fresh: []string{"a"}},
+		{name: "swapped calls", before: secretWith("", "a: p"+random, "b: p"+random), after: secretWith("", "b: p"+random, "a: p"+random), same: map[string]string{"a": "a", "b": "b"}},
+		{name: "another key", before: secretWith("", "a: p"+random), after: secretWith("", "b: p"+random), fresh: []string{"b"}},
 		{
-			name: "a call that lookup skips", before: secret(named, `a: {{ include "p" "a" | quote }}`), after: secret(named, `a: {{ include "p" "a" | quote }}`, `b: {{ include "p" "b" | quote }}`),
+			name: "a call that lookup skips", before: secretWith(named, `a: {{ include "p" "a" | quote }}`), after: secretWith(named, `a: {{ include "p" "a" | quote }}`, `b: {{ include "p" "b" | quote }}`),
 			same: map[string]string{"a": "a"}, fresh: []string{"b"},
 		},
-		{name: "another length and function", before: secret("", `a: "`+random+`"`), after: secret("", "a: {{ randAscii 32 | quote }}"), same: map[string]string{"a": "a"}},
+		{name: "another length and function", before: secretWith("", `a: "`+random+`"`), after: secretWith("", "a: {{ randAscii 32 | quote }}"), same: map[string]string{"a": "a"}},
 		{
-			name: "a URL with another host", before: secret(password, `a: "{{ $p }}"`, "url: pg://u:{{ $p }}@one"), after: secret(password, `a: "{{ $p }}"`, "url: pg://v:{{ $p }}@two"),
+			name: "a URL with another host", before: secretWith(password, `a: "{{ $p }}"`, "url: pg://u:{{ $p }}@one"), after: secretWith(password, `a: "{{ $p }}"`, "url: pg://v:{{ $p }}@two"),
 			same: map[string]string{"a": "a", "url~v:(.*)@two": "a"},
 		},
-		{name: "only a URL", before: secret("", "url: pg://u:"+random+"@one"), after: secret("", "url: pg://u:"+random+"@two"), same: map[string]string{"url~u:(.*)@two": "url~u:(.*)@"}},
+		{name: "only a URL", before: secretWith("", "url: pg://u:"+random+"@one"), after: secretWith("", "url: pg://u:"+random+"@two"), same: map[string]string{"url~u:(.*)@two": "url~u:(.*)@"}},
 		{
-			name: "an escaped URL", before: secret("", "url: pg://u:{{ randBytes 61 | urlquery }}@one"), after: secret("", "url: pg://u:{{ randBytes 61 | urlquery }}@two"),
+			name: "an escaped URL", before: secretWith("", "url: pg://u:{{ randBytes 61 | urlquery }}@one"), after: secretWith("", "url: pg://u:{{ randBytes 61 | urlquery }}@two"),
 			same: map[string]string{"url~u:(.*)@two": "url~u:(.*)@"}, recorded: true,
 		},
 		{
-			name: "escaped JSON", before: secret("", `a: {{ dict "p" (randAscii 99) | toJson | quote }}`), after: secret("", `a: {{ dict "p" (randAscii 99) "q" 1 | toJson | quote }}`),
+			name: "escaped JSON", before: secretWith("", `a: {{ dict "p" (randAscii 99) | toJson | quote }}`), after: secretWith("", `a: {{ dict "p" (randAscii 99) "q" 1 | toJson | quote }}`),
 			same: map[string]string{`a~"p":(.*),"q":1}$`: `a~"p":(.*)}$`}, recorded: true,
 		},
 		{
-			name: "a new place for it", before: secret(password, `a: "{{ $p }}"`), after: secret(password, `a: "{{ $p }}"`, `b: "Basic {{ print "u:" $p | b64enc }}"`, `c: "{{ $p }}"`),
+			name: "a new place for it", before: secretWith(password, `a: "{{ $p }}"`), after: secretWith(password, `a: "{{ $p }}"`, `b: "Basic {{ print "u:" $p | b64enc }}"`, `c: "{{ $p }}"`),
 			same: map[string]string{"a": "a", "c": "a"},
 		},
 		{
-			name: "encoded in a file", before: secret("", `a: "host=one auth={{ print "u:" (randAlphaNum 16) | b64enc }}"`), after: secret("", `a: "host=two auth={{ print "u:" (randAlphaNum 16) | b64enc }}"`),
+			name: "encoded in a file", before: secretWith("", `a: "host=one auth={{ print "u:" (randAlphaNum 16) | b64enc }}"`), after: secretWith("", `a: "host=two auth={{ print "u:" (randAlphaNum 16) | b64enc }}"`),
 			same: map[string]string{"a~two auth=(.*)": "a~auth=(.*)"},
 		},
 		{
 			name:   "users in one file",
-			before: secret("", `a: "alice: `+random+`\ncarol: `+random+`\ndan: `+random+`"`), after: secret("", `a: "bob: `+random+`\nalice: `+random+`\neve: `+random+`\ndan: `+random+`"`),
+			before: secretWith("", `a: "alice: `+random+`\ncarol: `+random+`\ndan: `+random+`"`), after: secretWith("", `a: "bob: `+random+`\nalice: `+random+`\neve: `+random+`\ndan: `+random+`"`),
 			same: map[string]string{`a~alice: (\w+)`: `a~alice: (\w+)`, `a~dan: (\w+)`: `a~dan: (\w+)`}, fresh: []string{`a~bob: (\w+)`, `a~eve: (\w+)`},
 		},
 		{
 			name:   "a hash of it",
-			before: secret(`{{ $p := uuidv4 | sha256sum | trunc 20 | upper }}`, `a: "{{ $p }}"`), after: secret(`{{ $p := uuidv4 | sha256sum | trunc 20 | upper }}`, `a: "{{ $p }}"`, `url: "x:{{ $p }}"`),
+			before: secretWith(`{{ $p := uuidv4 | sha256sum | trunc 20 | upper }}`, `a: "{{ $p }}"`), after: secretWith(`{{ $p := uuidv4 | sha256sum | trunc 20 | upper }}`, `a: "{{ $p }}"`, `url: "x:{{ $p }}"`),
 			same: map[string]string{"a": "a", "url~x:(.*)": "a"},
 		},
-		{name: "changed beyond recognition", before: secret("", `a: "{{ randAlphaNum 9 | printf "%x" }}"`), after: secret("", `a: "{{ randAlphaNum 9 | printf "%x" }}"`, "b: b"), same: map[string]string{"a": "a"}},
+		{name: "changed beyond recognition", before: secretWith("", `a: "{{ randAlphaNum 9 | printf "%x" }}"`), after: secretWith("", `a: "{{ randAlphaNum 9 | printf "%x" }}"`, "b: b"), same: map[string]string{"a": "a"}},
 		{
 			name:   "short values",
-			before: secret("", `a: "1 {{ randInt 0 10 }} 2 {{ randNumeric 2 }} 3"`, `b: "{{ randAlpha 1 }}{{ randAlpha 3 }}"`), after: secret("", `b: "{{ randAlpha 1 }}{{ randAlpha 3 }}"`, `a: "1 {{ randInt 0 10 }} 2 {{ randNumeric 2 }} 3"`),
+			before: secretWith("", `a: "1 {{ randInt 0 10 }} 2 {{ randNumeric 2 }} 3"`, `b: "{{ randAlpha 1 }}{{ randAlpha 3 }}"`), after: secretWith("", `b: "{{ randAlpha 1 }}{{ randAlpha 3 }}"`, `a: "1 {{ randInt 0 10 }} 2 {{ randNumeric 2 }} 3"`),
 			same: map[string]string{"a": "a", "b": "b"},
 		},
-		{name: "the chart's own word", before: secret("", "a: changeme"), after: secret("# changeme", `a: "`+random+`"`), fresh: []string{"a"}},
-		{name: "a password's hash", before: secret("", `a: {{ htpasswd "u" "one" }}`), after: secret("", `a: {{ htpasswd "u" "one" }}`, "b: b"), same: map[string]string{"a": "a"}},
-		{name: "another password's hash", before: secret("", `a: {{ htpasswd "u" "one" }}`), after: secret("", `a: {{ htpasswd "u" "two" }}`), fresh: []string{"a"}},
-		{name: "encrypted text", before: secret("", `a: {{ encryptAES "k" "one" }}`, `b: {{ encryptAES "k" "one" }}`), after: secret("", `a: {{ encryptAES "k" "one" }}`, `b: {{ encryptAES "k" "two" }}`), same: map[string]string{"a": "a"}, fresh: []string{"b"}},
-		{name: "certificates", before: secret(hosts(`"x"`), chain...), after: secret(hosts(`"x"`), append(chain, "b: b")...), same: map[string]string{"ca": "ca", "crt": "crt", "key": "key"}},
-		{name: "an authority that lands nowhere", before: secret(hosts(`"x"`), pair...), after: secret(hosts(`"x"`), pair...), same: map[string]string{"crt": "crt", "key": "key"}},
+		{name: "the chart's own word", before: secretWith("", "a: changeme"), after: secretWith("# changeme", `a: "`+random+`"`), fresh: []string{"a"}},
+		{name: "a password's hash", before: secretWith("", `a: {{ htpasswd "u" "one" }}`), after: secretWith("", `a: {{ htpasswd "u" "one" }}`, "b: b"), same: map[string]string{"a": "a"}},
+		{name: "another password's hash", before: secretWith("", `a: {{ htpasswd "u" "one" }}`), after: secretWith("", `a: {{ htpasswd "u" "two" }}`), fresh: []string{"a"}},
+		{name: "encrypted text", before: secretWith("", `a: {{ encryptAES "k" "one" }}`, `b: {{ encryptAES "k" "one" }}`), after: secretWith("", `a: {{ encryptAES "k" "one" }}`, `b: {{ encryptAES "k" "two" }}`), same: map[string]string{"a": "a"}, fresh: []string{"b"}},
+		{name: "certificates", before: secretWith(hosts(`"x"`), chain...), after: secretWith(hosts(`"x"`), append(chain, "b: b")...), same: map[string]string{"ca": "ca", "crt": "crt", "key": "key"}},
+		{name: "an authority that lands nowhere", before: secretWith(hosts(`"x"`), pair...), after: secretWith(hosts(`"x"`), pair...), same: map[string]string{"crt": "crt", "key": "key"}},
 		{
-			name: "a certificate inside a file", before: secret(hosts(`"x"`), `a: {{ print "v: 1\nca: |" (nindent 4 $ca.Cert) | quote }}`), after: secret(hosts(`"x"`), `a: {{ print "v: 2\nca: |" (nindent 4 $ca.Cert) | quote }}`),
+			name: "a certificate inside a file", before: secretWith(hosts(`"x"`), `a: {{ print "v: 1\nca: |" (nindent 4 $ca.Cert) | quote }}`), after: secretWith(hosts(`"x"`), `a: {{ print "v: 2\nca: |" (nindent 4 $ca.Cert) | quote }}`),
 			same: map[string]string{"a~v: 2(.*)": "a~v: 1(.*)"},
 		},
-		{name: "another host", before: secret(hosts(`"x"`), chain...), after: secret(hosts(`"x" "y"`), chain...), fresh: []string{"crt"}},
+		{name: "another host", before: secretWith(hosts(`"x"`), chain...), after: secretWith(hosts(`"x" "y"`), chain...), fresh: []string{"crt"}},
 		{
-			name: "another host under one authority", before: secret(`{{ $ca := genCA "ca" 9 }}{{ $c := genSignedCert "x" nil nil 9 $ca }}`, chain...), after: secret(`{{ $ca := genCA "ca" 9 }}{{ $c := genSignedCert "y" nil nil 9 $ca }}`, chain...),
+			name: "another host under one authority", before: secretWith(`{{ $ca := genCA "ca" 9 }}{{ $c := genSignedCert "x" nil nil 9 $ca }}`, chain...), after: secretWith(`{{ $ca := genCA "ca" 9 }}{{ $c := genSignedCert "y" nil nil 9 $ca }}`, chain...),
 			same: map[string]string{"ca": "ca"}, fresh: []string{"crt", "key"}, recorded: true,
 		},
 		{
-			name: "an expired certificate", before: secret(strings.ReplaceAll(hosts(`"x"`), "365", "-1"), chain...), after: secret(strings.ReplaceAll(hosts(`"x"`), "365", "-1"), chain...),
+			name: "an expired certificate", before: secretWith(strings.ReplaceAll(hosts(`"x"`), "365", "-1"), chain...), after: secretWith(strings.ReplaceAll(hosts(`"x"`), "365", "-1"), chain...),
 			fresh: []string{"ca", "crt"},
 		},
 		{
 			name:   "a hook",
-			before: strings.Replace(secret("", `a: "`+random+`"`), "name: s", "name: s, annotations: {helm.sh/hook: pre-install}", 1), after: secret("", `a: "`+random+`"`), same: map[string]string{"a": "a"},
+			before: strings.Replace(secretWith("", `a: "`+random+`"`), "name: s", "name: s, annotations: {helm.sh/hook: pre-install}", 1), after: secretWith("", `a: "`+random+`"`), same: map[string]string{"a": "a"},
 		},
 		{
 			name:   "a random name",
-			before: strings.Replace(secret(`{{ $n := randAlphaNum 5 | lower }}`, `a: "`+random+`"`, `n1: "s-{{ $n }}"`), "name: s", "name: s-{{ $n }}", 1),
-			after:  strings.Replace(secret(`{{ $n := randAlphaNum 5 | lower }}`, `a: "`+random+`"`, `n2: "s-{{ $n }}"`), "name: s", "name: s-{{ $n }}", 1), same: map[string]string{"a": "a", "n2": "n1"},
+			before: strings.Replace(secretWith(`{{ $n := randAlphaNum 5 | lower }}`, `a: "`+random+`"`, `n1: "s-{{ $n }}"`), "name: s", "name: s-{{ $n }}", 1),
+			after:  strings.Replace(secretWith(`{{ $n := randAlphaNum 5 | lower }}`, `a: "`+random+`"`, `n2: "s-{{ $n }}"`), "name: s", "name: s-{{ $n }}", 1), same: map[string]string{"a": "a", "n2": "n1"},
 		},
 	}
 	for _, c := range cases {
@@ -221,15 +221,15 @@ func TestAValueBelongsToItsPlace(t *testing.T) {
 
 func TestWhatIsMadeOfAValueAgreesWithIt(t *testing.T) {
 	const password = `{{ $p := randAlphaNum 16 | sha1sum }}`
-	first := succeed(t, nil, ownRecord, secret(password, `a: "{{ $p }}"`))
-	second := succeed(t, first, anotherRecord, secret(password, `a: "{{ $p }}"`, `hash: {{ bcrypt $p }}`))
+	first := succeed(t, nil, ownRecord, secretWith(password, `a: "{{ $p }}"`))
+	second := succeed(t, first, anotherRecord, secretWith(password, `a: "{{ $p }}"`, `hash: {{ bcrypt $p }}`))
 	if err := bcrypt.CompareHashAndPassword([]byte(value(t, second, "hash")), []byte(value(t, first, "a"))); err != nil {
 		t.Error(err)
 	}
 
 	// Helm's record lacks the authority's key, so a new certificate needs a new authority.
 	template := func(name string) string {
-		return secret(`{{ $ca := genCA "ca" 9 }}{{ $c := genSignedCert "`+name+`" nil nil 9 $ca }}`, `ca: {{ $ca.Cert | quote }}`, `crt: {{ $c.Cert | quote }}`)
+		return secretWith(`{{ $ca := genCA "ca" 9 }}{{ $c := genSignedCert "`+name+`" nil nil 9 $ca }}`, `ca: {{ $ca.Cert | quote }}`, `crt: {{ $c.Cert | quote }}`)
 	}
 	first = succeed(t, nil, ownRecord, template("x"))
 	if second = succeed(t, first, anotherRecord, template("y")); value(t, second, "ca") == value(t, first, "ca") {
@@ -299,7 +299,7 @@ func TestRandomnessThatOnlyRestartsIsFreshAtEachRevision(t *testing.T) {
 }
 
 func TestRegenerateMakesNewValuesEvenIfTheChartLooksThemUp(t *testing.T) {
-	template := secret(`{{ $s := lookup "v1" "Secret" "ns" "s" }}{{ if and .Release.IsUpgrade (not $s) }}{{ fail "give the password" }}{{ end }}`,
+	template := secretWith(`{{ $s := lookup "v1" "Secret" "ns" "s" }}{{ if and .Release.IsUpgrade (not $s) }}{{ fail "give the password" }}{{ end }}`,
 		`a: {{ dig "data" "a" "" $s | b64dec | default (randAlphaNum 16) | quote }}`, `b: {{ randAlphaNum 16 | quote }}`)
 	first := succeed(t, nil, ownRecord, template)
 	deleted := succeed(t, first, ownRecord, template, func(in *Install) { in.Lookups = objects{} })

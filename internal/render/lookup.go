@@ -3,12 +3,9 @@ package render
 import (
 	"bytes"
 	"context"
-	"encoding/base64"
-	"encoding/json"
 	"fmt"
 	"reflect"
 	"slices"
-	"strings"
 	"sync"
 
 	"helm.sh/helm/v4/pkg/chart/common"
@@ -69,7 +66,7 @@ func (r *Renderer) answerLookups(ctx context.Context, units []*Unit, lookups Loo
 
 // Look renders a unit as a first install into a cluster, to which some objects are coming.
 func (r *Renderer) Look(ctx context.Context, u *Unit, cluster *kube.Client, coming []*helm.Object) {
-	view := helm.View{Cluster: &helm.Snapshot{Cluster: r.Reader(u, cluster)}, Coming: coming}
+	view := helm.View{Cluster: &helm.Snapshot{Cluster: r.Reader(u, cluster, coming)}}
 	view.Hidden = func(live map[string]any) bool {
 		return helm.ReleaseOf(live) == u.Namespace+"/"+u.Release || helm.HoldsValuesOf(live, u.public.All())
 	}
@@ -153,55 +150,3 @@ func (u *Unit) looksOutside(file string) bool {
 func (u *Unit) looksUp(o *helm.Object) bool {
 	return slices.ContainsFunc(u.Asked, func(ref kube.Ref) bool { return ref.Name != "" && o.Answers(ref) })
 }
-
-// Reader returns what answers a unit's lookups, and keeps what it reads from Secrets out of all output.
-func (r *Renderer) Reader(u *Unit, cluster *kube.Client) helm.Cluster {
-	return maskingReader{helm.Direct{Client: cluster}, r, u}
-}
-
-type maskingReader struct {
-	helm.Cluster
-	renderer *Renderer
-	unit     *Unit
-}
-
-// minSecret is the length below which a Secret's value would mask ordinary words and numbers.
-const minSecret = 5
-
-func (m maskingReader) Lookup(ctx context.Context, ref kube.Ref) ([]map[string]any, error) {
-	objects, err := m.Cluster.Lookup(ctx, ref)
-	if m.renderer.Masker == nil || !ref.Is("", "Secret") {
-		return objects, err
-	}
-	for _, object := range objects {
-		if kube.Text(object, "type") == "helm.sh/release.v1" {
-			continue
-		}
-		for key := range kube.Map(object, "data") {
-			encoded := kube.Text(object, "data", key)
-			value, _ := base64.StdEncoding.DecodeString(encoded)
-			switch {
-			case m.unit.shows(string(value)):
-			case ref.Name != "" && len(value) >= minSecret:
-				m.renderer.Masker.Add(string(value))
-			default:
-				m.renderer.Masker.AddParts(string(value), encoded)
-			}
-		}
-	}
-	return objects, err
-}
-
-// shows reports whether a text is in a unit's values or objects even when lookup finds nothing, as a user's name or a host is.
-func (u *Unit) shows(text string) bool {
-	// The values are maps, lists and scalars, which always encode.
-	values, _ := json.Marshal(u.Input.Values)
-	encoded := base64.StdEncoding.EncodeToString([]byte(text))
-	return text == u.Key || text == u.Namespace || strings.Contains(string(values), `"`+text+`"`) ||
-		slices.ContainsFunc(u.public.All(), func(o *helm.Object) bool {
-			return !o.IsCRD() && (strings.Contains(o.Text, text) || strings.Contains(o.Text, encoded))
-		})
-}
-
-// HasClaims reports whether a unit's objects keep data in volumes.
-func (u *Unit) HasClaims() bool { return usesOf(u.All())["claims"] }

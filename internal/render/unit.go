@@ -59,3 +59,6 @@ func (r *Renderer) renderPrintable(ctx context.Context, u *Unit, cluster helm.Cl
 	u.Printable, err = r.Parser.Render(ctx, u.Input, live)
 	return err
 }
+
+// HasClaims reports whether a unit's objects keep data in volumes.
+func (u *Unit) HasClaims() bool { return usesOf(u.All())["claims"] }
