@@ -34,7 +34,10 @@ func (s *Session) examine(ctx context.Context, v *view, dryRuns bool) error {
 	if v.live != nil {
 		// The server's verdict on an object says nothing new once a check has refused it.
 		v.refusals = slices.DeleteFunc(v.refusals, func(f diag.Finding) bool {
-			return f.Code == diag.InvalidObject && slices.ContainsFunc(v.problems, func(p diag.Finding) bool { return p.Object == f.Object && p.Severity == diag.Error })
+			checked := slices.ContainsFunc(v.problems, func(p diag.Finding) bool { return p.Object == f.Object && p.Severity == diag.Error })
+			// An object that is made of what does not exist yet is judged when its turn comes.
+			early := slices.ContainsFunc(v.result.Units, func(u *render.Unit) bool { return u.Addon == f.Addon && u.Foreseen })
+			return f.Code == diag.InvalidObject && (checked || early)
 		})
 	}
 	return s.checkHops(ctx, v)

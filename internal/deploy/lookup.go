@@ -116,7 +116,7 @@ func (l *live) undrafted(u *render.Unit, d *decision, err error, before upstream
 func (l *live) installChecked(ctx context.Context, u *render.Unit, planned runner, report graph.Report) error {
 	s := l.session
 	again, findings := s.renderer.Again(ctx, u, l.client, l.releases.Kinds)
-	if planned != nil && !u.Broken && slices.EqualFunc(u.All(), again.All(), func(a, b *helm.Object) bool { return bytes.Equal(a.JSON, b.JSON) }) {
+	if planned != nil && !u.Broken && !u.Foreseen && slices.EqualFunc(u.All(), again.All(), func(a, b *helm.Object) bool { return bytes.Equal(a.JSON, b.JSON) }) {
 		return planned(ctx, report)
 	}
 	now, err := s.survey(ctx, l.client, l.releases.Kinds)
@@ -139,8 +139,11 @@ func (l *live) installChecked(ctx context.Context, u *render.Unit, planned runne
 		}
 		d, err = now.decideHelm(ctx, again, upstream{})
 	}
-	if err := errors.Join(err, s.report(v).Err()); err != nil || d.Run == nil {
+	if err := errors.Join(err, s.report(v).Err()); err != nil {
 		return err
+	}
+	if d.Run == nil {
+		return graph.ErrNeedless
 	}
 	return d.Run(ctx, report)
 }

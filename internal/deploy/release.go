@@ -18,6 +18,9 @@ func (l *live) decideRelease(ctx context.Context, u *render.Unit) (*decision, er
 		return nil, err
 	}
 	d, err := l.decideHelm(ctx, u, before)
+	if err == nil && before.changes && d.Action == plan.None && u.Foreseen {
+		d.Action, d.Reason = plan.Update, "the chart looks up what another add-on is about to make"
+	}
 	if err == nil && before.changes && d.Action != plan.None {
 		planned := d.Run
 		d.Run = func(ctx context.Context, report graph.Report) error { return l.installChecked(ctx, u, planned, report) }

@@ -55,7 +55,10 @@ func newFunctions(ctx context.Context, out *Rendering, meter *limit.Meter) *func
 		if out.live.Cluster != nil {
 			meter.Lookup()
 		}
-		if err == nil && (len(found) == 0 || name == "" && len(kube.Items(found, "items")) == 0) {
+		// An object that is yet to be made lacks all that the server and the controllers add.
+		foreseen := name != "" && len(found) > 0 && kube.UID(found) == ""
+		out.Foreseen = out.Foreseen || foreseen
+		if err == nil && (foreseen || len(found) == 0 || name == "" && len(kube.Items(found, "items")) == 0) {
 			file, changes := meter.Position()
 			f.empty = append(f.empty, emptyLookup{ref, file, changes})
 		}

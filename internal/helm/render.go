@@ -65,6 +65,8 @@ type Rendering struct {
 	Random, Looked, Dated bool
 	// Asked are the objects and lists that it looked up.
 	Asked []kube.Ref
+	// Foreseen is set if one of them was answered with an object that does not exist yet.
+	Foreseen bool
 	// Enabled is the chart with only its enabled subcharts, and Coalesced the values that its templates saw.
 	Enabled   *chart.Chart
 	Coalesced map[string]any

@@ -115,15 +115,15 @@ func (u *Unit) AfterLookup(f diag.Finding, failure *helm.UnansweredError) diag.F
 	return f.WithFix(`create it, list the add-on that makes it under needs, or correct the values ("slipway values %s" shows them)`, u.Key)
 }
 
-// Excuse turns into warnings the faults of objects whose template looked in vain for what only a cluster has.
+// Excuse turns into warnings the faults of objects whose template looked for what is not there yet.
 func (r *Result) Excuse(findings diag.Findings) diag.Findings {
 	for i, f := range findings {
 		unseen := slices.ContainsFunc(r.Units, func(u *Unit) bool {
-			return u.Addon == f.Addon && r.Target.Lookups.Cluster == nil && r.Target.Lookups.reach(u) && u.looksOutside(f.ChartFile)
+			return u.Addon == f.Addon && (r.Target.Lookups.Cluster == nil || u.Foreseen) && r.Target.Lookups.reach(u) && u.looksOutside(f.ChartFile)
 		})
 		if unseen && f.Code == diag.InvalidObject && f.Severity == diag.Error {
 			findings[i].Severity = diag.Warning
-			findings[i].Message += "; its template uses lookup, which finds nothing without a cluster, so it is checked again before it is written"
+			findings[i].Message += "; its template uses lookup, and what that asks for is not there yet, so it is checked again before it is written"
 		}
 	}
 	return findings

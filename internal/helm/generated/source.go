@@ -76,7 +76,9 @@ func (s Settings) Shifting(values []Value, calls []Call) Settings {
 	s = s.Repeating(values)
 	s.Shifted, s.Real = true, false
 	for _, call := range calls {
-		delete(s.Offers, call)
+		if !s.Offers[call].Unused {
+			delete(s.Offers, call)
+		}
 	}
 	return s
 }
