@@ -21,13 +21,14 @@ require (
 	go.etcd.io/etcd/server/v3 v3.7.1
 	go.yaml.in/yaml/v3 v3.0.5
 	helm.sh/helm/v4 v4.3.3
-	k8s.io/cli-runtime v0.37.2
 	k8s.io/code-generator v0.37.2
 	k8s.io/cri-streaming v0.37.2
 	k8s.io/kubernetes v1.37.2
 	k8s.io/pod-security-admission v0.37.2
 	k8s.io/sample-apiserver v0.37.2
 )
+
+require k8s.io/cli-runtime v0.37.2 // indirect
 
 require (
 	github.com/MakeNowJust/heredoc v1.0.0 // indirect
