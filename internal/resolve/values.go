@@ -104,8 +104,9 @@ func (m *merger) merge(out, over, defaults map[string]any, parent []string) {
 		switch value := over[key].(type) {
 		case nil:
 			m.forgetWired(path)
-			// A null with nothing to remove is a value, as in Helm. One that has removed a lower layer's value has done its work.
-			isValue := m.forChart && m.layer.At != nil && out[key] == nil
+			// A null with nothing to remove is a value, as in Helm. Any other is passed on only for Helm to remove a default.
+			_, declared := defaults[key]
+			isValue := m.forChart && m.layer.At != nil && out[key] == nil && !declared
 			out[key] = nil
 			if defaults[key] == nil && !isValue {
 				delete(out, key)

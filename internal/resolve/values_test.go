@@ -41,6 +41,7 @@ func TestValuesRule(t *testing.T) {
 		"null removes the chart's":        {`{a: 1}`, `{}`, []string{`{a: null}`}, `{a: null}`},
 		"null removes ours":               {`{}`, `{a: 1}`, []string{`{a: null}`}, `{}`},
 		"a null with nothing below stays": {`{t: {}}`, `{}`, []string{`{t: {b: null}, u: null}`}, `{t: {b: null}, u: null}`},
+		"null over a null default":        {`{t: {b: null}}`, `{}`, []string{`{t: {b: null}}`}, `{t: {}}`},
 		"null removes an earlier file's":  {`{}`, `{}`, []string{`{a: 1}`, `{a: null}`}, `{}`},
 		"a plus that follows no name":     {`{}`, `{}`, []string{`{c++: [1], g++: "12", a/+: [2], .+: x, +: [3]}`}, `{c++: [1], g++: "12", a/+: [2], .+: x, +: [3]}`},
 		"a key that the chart has":        {`{A+: [1], B+: 2}`, `{}`, []string{`{A+: [3], B+: 4}`}, `{A+: [3], B+: 4}`},

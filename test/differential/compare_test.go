@@ -26,9 +26,18 @@ func compare(at string, helms, ours any) []string {
 	keys := slices.AppendSeq(slices.Collect(maps.Keys(left)), maps.Keys(right))
 	var lines []string
 	for _, key := range slices.Compact(slices.Sorted(slices.Values(keys))) {
-		lines = append(lines, compare(at+" "+key, left[key], right[key])...)
+		lines = append(lines, compare(at+" "+key, branch(left, key), branch(right, key))...)
 	}
 	return lines
+}
+
+// branch tells a key that is null from one that is missing.
+func branch(tree map[string]any, key string) any {
+	value, set := tree[key]
+	if set && value == nil {
+		return "null"
+	}
+	return value
 }
 
 // whereTheyPart returns two lists without the beginning and the end that they share.

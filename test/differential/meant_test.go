@@ -27,6 +27,11 @@ func unlike() []scenario {
 			installed(),
 			{name: "upgrade", action: up(`{twice: true}`), differences: allow("An object rendered twice", `revision 2 objects: settings settings \| settings`)},
 		}},
+		{"null", "rendering", []step{
+			{name: "install", action: up(`{table: {empty: null}}`), differences: allow("A `null` over a lower value",
+				`live configmaps/seen data values: .*empty\\":null.* \| .*table\\":\{\\"goes.*`, `revision 1 values table empty: null \| absent`,
+			)},
+		}},
 		{"breaks", "extras", []step{
 			{name: "install", action: up(`{breaks: true}`), differences: allow("Line breaks at a document's end",
 				`live configmaps/breaks data text: x(\\n){4} \| x(\\n){3}`,
