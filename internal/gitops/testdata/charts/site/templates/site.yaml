@@ -21,6 +21,7 @@ kind: Pod
 metadata:
   name: reader
 spec:
+  containers: [{name: main, image: "example.com/main:1"}]
   volumes: [{name: settings, configMap: {name: site.settings}}]
 ---
 apiVersion: v1
