@@ -29,7 +29,7 @@ func (d *Delivery) patchesOf(u *render.Unit) []carriedPatch {
 	var patches []carriedPatch
 	for i, p := range u.Input.Patches {
 		if d.result.MeantFor(u, i) {
-			patches = append(patches, carriedPatch{p, u.Patching.Results[i], u.Patches[i].Position()})
+			patches = append(patches, carriedPatch{p, u.Patching.Result(i), u.Patches[i].Position()})
 		}
 	}
 	return patches
@@ -118,7 +118,7 @@ func (d *Delivery) checkPatches(u *render.Unit) diag.Findings {
 				"the patch changes the hook %s, and Flux before 2.9 patches no hook", hook.Ref))
 		}
 	}
-	if len(findings) > 0 {
+	if len(findings) > 0 || u.Patching == nil {
 		return findings
 	}
 	if why := fluxDifference(u.Patching, patches, withHooks); why != "" {

@@ -7,11 +7,25 @@ import (
 
 	"github.com/eks-slipway/slipway/blueprint"
 	"github.com/eks-slipway/slipway/diag"
+	"github.com/eks-slipway/slipway/internal/helm"
 	"github.com/eks-slipway/slipway/internal/render"
 )
 
-// skipsWait reports whether the engine is not to wait for an item. As in direct mode, one whose pods a later step needs is waited for.
-func (i *Item) skipsWait() bool { return i.Unit != nil && i.Unit.Wait.Off && !i.Unit.Serves }
+// skipsWait reports whether the engine is not to wait for an item. One whose pods a later step needs is waited for,
+// unless that wait would come before a hook that its pods may need.
+func (i *Item) skipsWait() bool {
+	return i.Unit != nil && i.Unit.Wait.Off && (!i.Unit.Serves || laterHook(i.Unit) != nil)
+}
+
+// laterHook returns a hook that runs after a unit's objects are written, or nil.
+func laterHook(u *render.Unit) *helm.Object {
+	for _, o := range u.Hooks {
+		if o.Runs(release.HookPostInstall, release.HookPostUpgrade) {
+			return o
+		}
+	}
+	return nil
+}
 
 // follower returns an item that must come after another, or nil.
 func (d *Delivery) follower(item *Item) *Item {
@@ -45,12 +59,10 @@ func (d *Delivery) checkWait(item *Item) diag.Findings {
 	refusal := func(format string, args ...any) diag.Finding {
 		return diag.Errorf(diag.GitOpsUnsupported, u.Wait.Position, format, args...).For(u.Addon).WithFix("%s", orDirect(u, "remove wait"))
 	}
-	for _, o := range u.Hooks {
-		if o.Runs(release.HookPostInstall, release.HookPostUpgrade) {
-			f := refusal("wait is false, but Argo CD runs the hook %s only once all else of %s is healthy", o.Ref, u.Key)
-			f.ChartFile, f.Object = o.File, o.String()
-			return diag.Findings{f}
-		}
+	if hook := laterHook(u); hook != nil {
+		f := refusal("wait is false, but Argo CD runs the hook %s only once all else of %s is healthy", hook.Ref, u.Key)
+		f.ChartFile, f.Object = hook.File, hook.String()
+		return diag.Findings{f}
 	}
 	follower := d.follower(item)
 	if d.Root == nil || follower == nil || !item.skipsWait() {

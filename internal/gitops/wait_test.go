@@ -24,6 +24,17 @@ func TestFluxIsToldNotToWait(t *testing.T) {
 	}
 }
 
+func TestFluxWaitsForAWebhookThatOthersNeed(t *testing.T) {
+	const hooked = "patches: [{target: {kind: Service}, patch: {metadata: {annotations: {helm.sh/hook: post-install}}}}]"
+	for fields, want := range map[string]any{"": nil, hooked: true} {
+		d := mustBuild(t, addons+"  site: {"+siteChart+"}\n  gate: {chart: CHARTS/gate, wait: false, "+fields+"}\n"+flux+inGit)
+		gate := d.Item("addon/gate")
+		if got := kube.Field(gate.Main(), "spec", "install", "disableWait"); got != want || !gate.Unit.Serves {
+			t.Errorf("with %q, disableWait is %v, want %v", fields, got, want)
+		}
+	}
+}
+
 func TestAddonThatIsNotAwaitedHoldsUpNoWave(t *testing.T) {
 	d := mustBuild(t, addons+"  alone: {manifests: [message.yaml], wait: false}\n"+argo+inGit)
 	if alone, shop := d.Item("addon/alone").wave, d.Item("addon/shop").wave; alone != shop || shop == 0 {

@@ -34,6 +34,14 @@ type Patching struct {
 	Results []PatchResult
 }
 
+// Result returns what a patch did, which is nothing in a render that did not get as far as the patches.
+func (p *Patching) Result(patch int) PatchResult {
+	if p == nil {
+		return PatchResult{}
+	}
+	return p.Results[patch]
+}
+
 // PatchResult is what one patch did.
 type PatchResult struct {
 	// Objects are those that it reached, as they were before it. CRDs are those of them that come from a crds/ folder.

@@ -95,7 +95,7 @@ func (r *Result) reachOf(u *Unit, patch int) []*Unit {
 
 // MeantFor reports whether one of a unit's patches is for it, and not only for other components of its add-on.
 func (r *Result) MeantFor(u *Unit, patch int) bool {
-	matches := func(u *Unit) bool { return u.Patching != nil && !unmatchedPatch(u.Patching.Results[patch]) }
+	matches := func(u *Unit) bool { return !unmatchedPatch(u.Patching.Result(patch)) }
 	return matches(u) || !slices.ContainsFunc(r.reachOf(u, patch), matches)
 }
 

@@ -113,6 +113,7 @@ func (r reader) release(ctx context.Context, h helm.History, record *helm.Record
 	}
 	if strings.Contains(record.Manifest, "helm.toolkit.fluxcd.io/name") {
 		r.Note("Flux manages %s. Suspend its HelmRelease before you delete that, or Flux uninstalls the release.", h)
+		r.Note("The release %s does not record its post-renderers. Copy any patches from its HelmRelease to the add-on's patches, which has the same form.", h)
 	}
 	r.Know(r.secretsOf(record)...)
 	release := importer.Release{Title: strings.TrimPrefix(h.Name, cdkPrefix), Addon: blueprint.Addon{

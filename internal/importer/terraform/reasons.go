@@ -53,10 +53,11 @@ func helmReasons() (differs, same map[string]string) {
 		"repository_key_file": "client certificates are not used", "repository_cert_file": "client certificates are not used",
 		"disable_openapi_validation": "objects are always validated", "dependency_update": "a chart must hold its subcharts",
 	}
+	const waits, rollsBack = "up waits, unless the add-on has wait: false", "a failed upgrade is rolled back, unless the add-on has rollback: false"
 	same = map[string]string{
 		"description": "it is only a remark in the release's record", "create_namespace": "a namespace is made if it is missing",
-		"wait": "up waits, unless it has --no-wait", "wait_for_jobs": "up waits, unless it has --no-wait", "lint": "every chart is checked first",
-		"atomic": "a failed upgrade is always rolled back", "cleanup_on_fail": "a failed upgrade is always rolled back", "max_history": "ten revisions are kept",
+		"wait": waits, "wait_for_jobs": waits, "lint": "every chart is checked first",
+		"atomic": rollsBack, "cleanup_on_fail": rollsBack, "max_history": "ten revisions are kept",
 		"reset_values": "the blueprint's values are all the values", "replace": "a failed release is always repaired", "render_subchart_notes": "it changes no object",
 		"create_service_account_secret_token": "the service account stays as Terraform left it",
 	}
