@@ -133,17 +133,16 @@ func fluxDifference(patching *helm.Patching, carried []carriedPatch, withHooks b
 	for _, p := range carried {
 		patches = append(patches, p.forKustomize())
 	}
-	groups := []func(*helm.Object) bool{func(o *helm.Object) bool { return o.Hook == nil }}
-	if withHooks {
-		groups = append(groups, isHook)
-	}
 	var got, want [][]byte
-	for _, inGroup := range groups {
-		before, after := groupOf(patching, inGroup)
+	for _, hooks := range []bool{false, true} {
+		before, after := groupOf(patching, hooks)
+		if hooks && !withHooks {
+			patches = nil
+		}
 		// Kustomize changes some objects by only reading them, and refuses others. That is not the patches' doing.
 		plain, err := helm.Kustomize(after)
 		if err != nil {
-			return ""
+			continue
 		}
 		patched, err := helm.Kustomize(before, patches...)
 		if err != nil {
@@ -162,8 +161,10 @@ func fluxDifference(patching *helm.Patching, carried []carriedPatch, withHooks b
 	return ""
 }
 
-// groupOf returns the text of some objects before and after the patches. It leaves out the CRDs that no patch changes, which are large.
-func groupOf(patching *helm.Patching, inGroup func(*helm.Object) bool) (before, after []string) {
+// groupOf returns the text of the hooks, or of the other objects, before and after the patches.
+// It leaves out the CRDs that no patch changes, which are large.
+func groupOf(patching *helm.Patching, hooks bool) (before, after []string) {
+	inGroup := func(o *helm.Object) bool { return isHook(o) == hooks && !isTest(o) }
 	for _, o := range patching.Before {
 		if inGroup(o) && (!o.IsCRD() || !slices.Contains(patching.After, o)) {
 			before = append(before, o.Text)

@@ -165,7 +165,7 @@ func choices(kind string, objects []*helm.Object) string {
 func namesOf(objects []*helm.Object) []string {
 	var names []string
 	for _, o := range objects {
-		names = append(names, o.Ref.String())
+		names = append(names, o.String())
 	}
 	return names
 }
