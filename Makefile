@@ -66,7 +66,7 @@ test-browser:
 test-race:
 	$(GO) test -race ./internal/graph ./internal/lock
 	$(GO) build -race -o bin/race/ ./cmd/slipway
-	SLIPWAY_TEST_SLIPWAY=$(CURDIR)/bin/race/slipway $(GO) test -timeout 60m -count 1 ./test/cli ./test/safety
+	SLIPWAY_TEST_SLIPWAY=$(CURDIR)/bin/race/slipway $(GO) test -timeout 60m -count 1 ./test/cli ./test/safety ./test/charting
 
 bench: tools
 	$(WITH_TOOLS) $(GO) test -timeout 120m -tags charts,peers -v -run '^$$' -bench . -benchtime 1x ./test/bench

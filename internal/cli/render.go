@@ -17,8 +17,9 @@ func newRender(a *app) *cobra.Command {
 		Use:   "render",
 		Short: "Print all Kubernetes objects as YAML",
 		Long: `Print all Kubernetes objects as YAML: namespaces, CRDs and hooks included, test
-hooks left out. A blueprint that uses secrets needs --show-secrets or
---mask-secrets, so that no mask is ever applied as a password.
+hooks left out. A blueprint that uses secrets, or a chart that copies one by
+lookup, needs --show-secrets or --mask-secrets, so that no mask is ever applied
+as a password.
 
 With --gitops, write the files that Argo CD or Flux reads from
 gitops.repository instead. Only files that Slipway wrote are replaced or removed.`,

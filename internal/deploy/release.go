@@ -54,7 +54,11 @@ func (l *live) decideHelm(ctx context.Context, u *render.Unit, before upstream) 
 	if state == current || state == outdated {
 		omitted, stands := l.stands(ctx, install, earlier, state)
 		if stands {
-			return l.decideDrift(ctx, u, earlier.Objects, omitted)
+			d, err := l.decideDrift(ctx, u, earlier.Objects, omitted)
+			if err != nil {
+				return nil, err
+			}
+			return d, l.restoreVanished(ctx, u, d, earlier)
 		}
 	}
 	d := decide(plan.Update, reason)
@@ -81,7 +85,10 @@ func (l *live) decideHelm(ctx context.Context, u *render.Unit, before upstream) 
 	}
 	install.Calm = (l.session.options.Adopt || l.takesBack(u, nil)) && (earlier.Good == nil || !earlier.Good.Ours() || state == foreign)
 	l.recall(ctx, u, earlier)
-	return d, l.decideRevision(ctx, u, d, install, earlier, before)
+	if err := l.decideRevision(ctx, u, d, install, earlier, before); err != nil {
+		return nil, err
+	}
+	return d, l.restoreVanished(ctx, u, d, earlier)
 }
 
 // decideRevision fills in the decision for a release that gets a new revision.

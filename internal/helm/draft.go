@@ -69,7 +69,8 @@ func (d *Draft) cluster() View {
 	if d.in.Regenerate {
 		return d.withoutOwn()
 	}
-	return View{Cluster: d.snapshot, Returning: slices.DeleteFunc(slices.Clone(d.earlier.Objects), func(o *Object) bool { return !holdsValues(o.Ref) })}
+	recorded := slices.Concat(d.earlier.Objects, d.earlier.standingHooks())
+	return View{Cluster: d.snapshot, Returning: slices.DeleteFunc(recorded, func(o *Object) bool { return !holdsValues(o.Ref) })}
 }
 
 // bringBack renders again if the chart has left out a deleted Secret, because it was told that this exists.

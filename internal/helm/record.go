@@ -40,6 +40,8 @@ type Note struct {
 	// Generated holds the chart's lasting random values, and GeneratedIn the ids of the Secrets and ConfigMaps that have any.
 	Generated   map[string]json.RawMessage `json:"generated,omitempty"`
 	GeneratedIn []string                   `json:"generatedIn,omitempty"`
+	// Standing are the hooks among those that existed when the revision ended.
+	Standing []string `json:"standing,omitempty"`
 	// Looked is a digest of what the chart made of its lookups when the revision ended.
 	Looked string `json:"looked,omitempty"`
 	// Secrets are the blueprint's secrets among the values, kept so that they are still masked once they are old.

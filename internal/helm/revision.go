@@ -51,11 +51,14 @@ func (r *Releases) deploy(ctx context.Context, next revision, report func(string
 		return false, err
 	}
 	next.objects, next.stale = replaced(next.objects, next.rotated), next.keys.Guard(next.stale)
-	if err := r.carryOut(ctx, next, report); err != nil {
-		return true, errors.Join(err, r.save(steady, record, common.StatusFailed, next.verb+" failed: "+firstLine(r.mask(err.Error())), false))
+	err = r.carryOut(ctx, next, report)
+	if err == nil && next.draft != nil {
+		err = within(next.Timeout, func(ctx context.Context) error {
+			return kube.Retry(ctx, report, func() error { return next.draft.noteOutcome(ctx, record.Note) })
+		})(ctx)
 	}
-	if next.draft != nil {
-		record.Note.Looked = next.draft.looked(ctx)
+	if err != nil {
+		return true, errors.Join(err, r.save(steady, record, common.StatusFailed, next.verb+" failed: "+firstLine(r.mask(err.Error())), false))
 	}
 	for _, old := range next.earlier.Records {
 		if old.Info.Status == common.StatusDeployed {

@@ -8,8 +8,6 @@ import (
 
 	"helm.sh/helm/v4/pkg/release/common"
 	release "helm.sh/helm/v4/pkg/release/v1"
-
-	"github.com/eks-slipway/slipway/internal/kube"
 )
 
 // Uninstall removes a release, and can be run again at any point.
@@ -28,7 +26,8 @@ func (r *Releases) Uninstall(ctx context.Context, h History, timeout time.Durati
 		earlier.Hooks = nil
 	}
 	resumed := last.Info.Status == common.StatusUninstalling
-	standing, err := r.standing(ctx, earlier.Hooks, keys)
+	// To run such a hook again at the deletion would overwrite its passwords.
+	standing, err := r.standing(ctx, earlier.Hooks, keys.IDs)
 	if err != nil {
 		return err
 	}
@@ -64,20 +63,4 @@ func (r *Releases) Uninstall(ctx context.Context, h History, timeout time.Durati
 		return fmt.Errorf("%w\n  the release is removed all the same", unfinished)
 	}
 	return err
-}
-
-// standing returns the hooks that the install has left with passwords in them. To run them again at a deletion would overwrite those.
-func (r *Releases) standing(ctx context.Context, hooks []*Object, keys Keys) ([]*Object, error) {
-	hooks = slices.DeleteFunc(slices.Clone(hooks), func(o *Object) bool {
-		twice := o.Runs(release.HookPreInstall, release.HookPostInstall) && o.Runs(release.HookPreDelete, release.HookPostDelete)
-		return !twice || !slices.Contains(keys.IDs, o.ID())
-	})
-	live, err := kube.Each(ctx, Refs(hooks), r.Cluster.Metadata)
-	var standing []*Object
-	for i, o := range hooks {
-		if live[i] != nil {
-			standing = append(standing, o)
-		}
-	}
-	return standing, err
 }
