@@ -87,7 +87,7 @@ func pendingHooks(hooks []*Object, event release.HookEvent) string {
 	if len(hooks) == 0 {
 		return ""
 	}
-	chief := hooks[max(0, slices.IndexFunc(hooks, (*Object).runsToEnd))].Ref.String()
+	chief := hooks[max(0, slices.IndexFunc(hooks, (*Object).runsToEnd))].String()
 	if len(hooks) > 1 {
 		chief += fmt.Sprintf(" (one of %d)", len(hooks))
 	}
