@@ -2,11 +2,16 @@ package differential_test
 
 import (
 	"context"
+	"fmt"
+	"sync"
 	"testing"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/discovery/cached/memory"
 	"k8s.io/client-go/dynamic"
@@ -28,6 +33,8 @@ type cluster struct {
 	config  *rest.Config
 	typed   *kubernetes.Clientset
 	objects *dynamic.DynamicClient
+	// discovered holds the UIDs of the CRDs that discovery has shown.
+	discovered sync.Map
 }
 
 func startCluster(t *testing.T, sandbox *control.Sandbox, name string) *cluster {
@@ -38,7 +45,7 @@ func startCluster(t *testing.T, sandbox *control.Sandbox, name string) *cluster 
 	if err != nil {
 		t.Fatal(err)
 	}
-	return &cluster{sandbox, name, config, kubernetes.NewForConfigOrDie(config), dynamic.NewForConfigOrDie(config)}
+	return &cluster{sandbox: sandbox, name: name, config: config, typed: kubernetes.NewForConfigOrDie(config), objects: dynamic.NewForConfigOrDie(config)}
 }
 
 func (c *cluster) writes(ctx context.Context) ([]seam.Write, error) {
@@ -50,9 +57,33 @@ func (c *cluster) createNamespace(ctx context.Context, name string) error {
 	return err
 }
 
+// awaitDiscovery returns once discovery shows every CRD. It lags on a busy machine, and Helm would take that for a missing kind.
+func (c *cluster) awaitDiscovery(ctx context.Context) error {
+	crds, err := c.objects.Resource(schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"}).
+		List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return err
+	}
+	for _, crd := range crds.Items {
+		if _, shown := c.discovered.Load(crd.GetUID()); shown || crd.GetDeletionTimestamp() != nil {
+			continue
+		}
+		resource := schema.ParseGroupResource(crd.GetName()).WithVersion("")
+		err := wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, timeout, true, func(context.Context) (bool, error) {
+			_, err := c.connect("").mapper.KindFor(resource)
+			return err == nil, nil
+		})
+		if err != nil {
+			return fmt.Errorf("wait for %s to be served: %w", crd.GetName(), err)
+		}
+		c.discovered.Store(crd.GetUID(), true)
+	}
+	return nil
+}
+
 // connection is what Helm reaches a cluster through. Like one run of the program, it knows nothing at first.
 type connection struct {
-	config    *rest.Config
+	*cluster
 	namespace string
 	discovery discovery.CachedDiscoveryInterface
 	mapper    meta.RESTMapper
@@ -60,13 +91,13 @@ type connection struct {
 
 func (c *cluster) connect(namespace string) connection {
 	cached := memory.NewMemCacheClient(c.typed.Discovery())
-	return connection{c.config, namespace, cached, restmapper.NewDeferredDiscoveryRESTMapper(cached)}
+	return connection{c, namespace, cached, restmapper.NewDeferredDiscoveryRESTMapper(cached)}
 }
 
 func (c connection) ToRESTConfig() (*rest.Config, error) { return rest.CopyConfig(c.config), nil }
 
 func (c connection) ToDiscoveryClient() (discovery.CachedDiscoveryInterface, error) {
-	return c.discovery, nil
+	return c.discovery, c.awaitDiscovery(context.Background())
 }
 
 func (c connection) ToRESTMapper() (meta.RESTMapper, error) { return c.mapper, nil }

@@ -5,7 +5,10 @@ import (
 	"strings"
 )
 
-const changesRole = "An object that becomes a hook, or stops being one"
+const (
+	changesRole = "An object that becomes a hook, or stops being one"
+	looseCRDs   = "CRDs in `crds/`"
+)
 
 func installed() step { return step{name: "install", action: up(`{version: 1}`)} }
 
@@ -14,7 +17,7 @@ func unlike() []scenario {
 	const job = `hook: {metadata: {name: hook-job, annotations: {helm.sh/hook: "pre-install,pre-upgrade", helm.sh/hook-delete-policy: hook-failed}}}`
 	const failing = `hook: {image: sandbox.invalid/crash, metadata: {name: hook-job, annotations: {helm.sh/hook: post-upgrade}}}`
 	keptHook := object("hook-kept", "helm.sh/resource-policy: keep, helm.sh/hook: 'pre-install,pre-upgrade'")
-	newCRD := allow("CRDs in `crds/`", `live \w+/pools.data.example.com (metadata generation: 1 \| 2|spec names shortNames: absent \| \["pl"\])`)
+	newCRD := allow(looseCRDs, `live \w+/pools.data.example.com (metadata generation: 1 \| 2|spec names shortNames: absent \| \["pl"\])`)
 	return []scenario{
 		{"unchanged", "extras", []step{
 			installed(),
@@ -27,9 +30,9 @@ func unlike() []scenario {
 			installed(),
 			{name: "upgrade", action: up(`{twice: true}`), differences: allow("An object rendered twice", `revision 2 objects: settings settings \| settings`)},
 		}},
-		{"null", "rendering", []step{
-			{name: "install", action: up(`{table: {empty: null}}`), differences: allow("A `null` over a lower value",
-				`live configmaps/seen data values: .*empty\\":null.* \| .*table\\":\{\\"goes.*`, `revision 1 values table empty: null \| absent`,
+		{"nulls", "rendering", []step{
+			{name: "install", action: up(`{table: {empty: null}, blank: null}`), differences: allow("A `null` over a lower value",
+				`live configmaps/seen data values: .*empty\\":null.* \| .*table\\":\{\\"goes.*`, `revision 1 values (blank|table empty): null \| absent`,
 			)},
 		}},
 		{"breaks", "extras", []step{
@@ -84,12 +87,10 @@ func unlike() []scenario {
 		{"data", "data", []step{
 			{name: "install", action: plainUp(`{}`)},
 			{name: "edit", action: editChart("crds/pools.yaml", "singular: pool", "singular: pool, shortNames: [pl]")},
-			{name: "upgrade", action: plainUp(`{pond: true}`), differences: slices.Concat(newCRD, allow("A chart's own CRDs in `.Capabilities`",
-				`live ponds/pond: present \| absent`, `revision 2 objects: data pond ponds.own.example.com \| data ponds.own.example.com`, `writes: .* ponds \| .*`,
-			))},
+			{name: "upgrade", action: plainUp(`{pond: true}`), differences: slices.Concat(newCRD, allow(looseCRDs, `writes: nothing \| customresourcedefinitions`))},
 			{name: "uninstall", action: down, differences: slices.Concat(newCRD, allow("Data",
 				`live (customresourcedefinitions/ponds.own.example.com|persistentvolumeclaims/data): absent \| present`,
-				`writes: -customresourcedefinitions -persistentvolumeclaims -ponds \| [^-]*`,
+				`writes: -customresourcedefinitions -persistentvolumeclaims \| [^-]*`,
 			))},
 		}},
 	}

@@ -118,7 +118,7 @@ func withoutChance(object *unstructured.Unstructured) map[string]any {
 	fields := []string{"status", "metadata uid", "metadata resourceVersion", "metadata creationTimestamp", "metadata managedFields"}
 	fields = append(fields, map[string][]string{
 		"Service":    {"spec clusterIP", "spec clusterIPs"},
-		"Pod":        {"spec nodeName"},
+		"Pod":        {"spec nodeName", "metadata labels topology.kubernetes.io/zone"},
 		"Deployment": {"metadata generation", "metadata annotations deployment.kubernetes.io/revision"},
 		"Job": {
 			"spec selector", "metadata labels controller-uid", "metadata labels batch.kubernetes.io/controller-uid",

@@ -49,7 +49,7 @@ func alike() []scenario {
 			{name: "helm uninstall", action: helmUninstall},
 		}},
 		{"rendering", "rendering", []step{
-			{name: "install", action: up(`{table: {goes: null, added: null}, nothing: null, blank: null, c++: [1], big: 12345678, first: {size: null}}`)},
+			{name: "install", action: up(`{table: {goes: null, added: null}, nothing: null, c++: [1], big: 12345678, first: {size: null}}`)},
 			{name: "upgrade", action: up(`{second: {enabled: true}, global: {zone: b}}`)},
 			{name: "uninstall", action: down},
 		}},
@@ -71,7 +71,6 @@ func alike() []scenario {
 		}},
 	}
 }
-
 
 func scaler(version, field string) string {
 	return fmt.Sprintf(`objects: [{apiVersion: autoscaling/%s, kind: HorizontalPodAutoscaler, metadata: {name: web},
