@@ -115,7 +115,7 @@ func (l *live) undrafted(u *render.Unit, d *decision, err error, before upstream
 // installChecked renders, checks and decides a release again before it writes, if what it looks up has changed in this run.
 func (l *live) installChecked(ctx context.Context, u *render.Unit, planned runner, report graph.Report) error {
 	s := l.session
-	again, findings := s.renderer.Again(ctx, u, l.client, l.releases.Kinds)
+	again, findings := s.renderer.Again(ctx, u, l.client, l.wanted.result, l.releases.Kinds)
 	if planned != nil && !u.Broken && !u.Foreseen && slices.EqualFunc(u.All(), again.All(), func(a, b *helm.Object) bool { return bytes.Equal(a.JSON, b.JSON) }) {
 		return planned(ctx, report)
 	}

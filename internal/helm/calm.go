@@ -74,8 +74,9 @@ func (e *Earlier) SameInputs(in Install) bool {
 		return false
 	}
 	// The values are maps, lists and scalars, which always encode.
-	was, _ := json.Marshal(e.Good.Config)
-	is, _ := json.Marshal(in.Input.Values)
+	defaults := in.Input.Chart.Defaults()
+	was, _ := json.Marshal(withoutIdleNulls(e.Good.Config, defaults))
+	is, _ := json.Marshal(withoutIdleNulls(in.Input.Values, defaults))
 	return (bytes.Equal(was, is) || len(e.Good.Config)+len(in.Input.Values) == 0) &&
 		e.Good.Chart.Metadata.Version == in.Input.Chart.Metadata.Version && slices.Equal(e.Good.Note.CRDs, in.Note.CRDs)
 }

@@ -31,6 +31,8 @@ type Releases struct {
 	Kinds kube.Kinds
 	// Mask hides secrets in the reason for a failure, which "helm history" prints. It may be nil.
 	Mask func(string) string
+	// Say tells the user what is more than progress. It may be nil.
+	Say func(string)
 	// Applied is told of each object that has been applied, with its new metadata. It may be nil.
 	Applied func(o *Object, live map[string]any)
 	// StillWanted says whether any add-on renders an object, which is then moving and must not be deleted. It may be nil.

@@ -39,7 +39,7 @@ func (h hookRunner) run(ctx context.Context, event release.HookEvent) error {
 	}
 	h.timeout = min(h.timeout, optionalPatience)
 	if err := h.runInOrder(ctx, event); err != nil && ctx.Err() == nil {
-		h.report("the release never worked, so its removal goes on after " + firstLine(err.Error()))
+		h.say("A release that never worked is removed in spite of " + firstLine(err.Error()))
 	}
 	return context.Cause(ctx)
 }
@@ -179,7 +179,7 @@ func (h hookRunner) finish(ctx context.Context, o *Object, live map[string]any) 
 	}
 	if err == nil && slices.Contains(o.Hook.OutputLogPolicies, release.HookOutputOnSucceeded) {
 		for _, line := range h.logLines(h.Cluster.Logs(ctx, live)) {
-			h.report(line)
+			h.say(line)
 		}
 	}
 	return err

@@ -54,7 +54,7 @@ func unanswered(err error, in Input, out *Rendering, empty []kube.Ref) error {
 		return err
 	}
 	// The values are maps, lists and scalars, which always encode.
-	inputs, _ := json.Marshal([]any{in.Chart.Digest, in.Values})
+	inputs, _ := json.Marshal(append([]any{in.Chart.Digest, in.Values}, patchContents(in.Patches)...))
 	partial := &Rendering{CRDs: out.CRDs, Digest: cache.Digest(inputs), Looked: true, Asked: out.Asked}
 	return &UnansweredError{Err: err, Ref: empty[len(empty)-1], Partial: partial}
 }

@@ -242,3 +242,12 @@ func withoutAnyName(data []byte) []byte {
 	data, _ = json.Marshal(object)
 	return data
 }
+
+// patchContents returns what a digest covers of some patches. One that reaches only an upgrade's objects shows in no first install.
+func patchContents(patches []Patch) []any {
+	var contents []any
+	for _, p := range patches {
+		contents = append(contents, p.Body, p.Target)
+	}
+	return contents
+}

@@ -41,6 +41,14 @@ func (r *Releases) carryOut(ctx context.Context, next revision, report func(stri
 		a.follow = func(job map[string]any) { waiter.Follow(ctx, job) }
 	}
 	var unchecked []*Object
+	ending := []phase{
+		within(next.Timeout, func(ctx context.Context) error { return next.await(ctx, waiter, report) }),
+		func(ctx context.Context) error { return hooks.run(ctx, next.post) },
+	}
+	if next.Wait == WaitPods {
+		// The pods are waited for only because a later step needs them, and they may need the hooks.
+		slices.Reverse(ending)
+	}
 	return inTurn(ctx,
 		func(ctx context.Context) error { return hooks.run(ctx, next.pre) },
 		within(next.Timeout, func(ctx context.Context) error {
@@ -52,8 +60,7 @@ func (r *Releases) carryOut(ctx context.Context, next revision, report func(stri
 		}),
 		// A webhook that is no longer wanted could block the rest from becoming ready.
 		r.removing(next.stale, next.Timeout, report),
-		within(next.Timeout, func(ctx context.Context) error { return next.await(ctx, waiter, report) }),
-		func(ctx context.Context) error { return hooks.run(ctx, next.post) },
+		ending[0], ending[1],
 		within(next.Timeout, func(ctx context.Context) error { return a.resubmit(ctx, unchecked) }),
 	)
 }
@@ -65,7 +72,7 @@ const hintAfter = time.Minute
 func (next revision) await(ctx context.Context, waiter *kube.Waiter, report func(string)) error {
 	refs := next.Wait.Refs(next.objects)
 	hint := pendingHooks(next.hooks, next.post)
-	if hint == "" {
+	if hint == "" || next.Wait != WaitAll {
 		return waiter.Wait(ctx, refs, report)
 	}
 	start := time.Now()

@@ -81,3 +81,9 @@ func (r *Releases) mask(text string) string {
 	}
 	return r.Mask(text)
 }
+
+func (r *Releases) say(text string) {
+	if r.Say != nil {
+		r.Say(text)
+	}
+}

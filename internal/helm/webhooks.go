@@ -57,7 +57,7 @@ func (a applier) admit(ctx context.Context, next revision, held []*Object) (unch
 	if silent < 0 {
 		return nil, a.insist(ctx, held)
 	}
-	a.report(fmt.Sprintf("%s does not answer yet, so the release's own objects go in without it", webhooks[silent].Ref))
+	a.say(fmt.Sprintf("%s does not answer yet, so the release's own objects go in without it.", webhooks[silent].Ref))
 	return held, a.bypass(ctx, webhooks, held)
 }
 

@@ -156,10 +156,13 @@ func (c *Client) WaitGone(ctx context.Context, objects []map[string]any, report 
 	pending, reason := objects, "the objects could not be read"
 	err := Poll(ctx, func() (bool, error) {
 		now, err := Each(ctx, RefsOf(pending), c.Metadata)
+		if Transient(err) && ctx.Err() == nil {
+			reason = "the objects could not be read: " + err.Error()
+		}
+		if Transient(err) {
+			return false, nil
+		}
 		if err != nil {
-			if Transient(err) {
-				return false, nil
-			}
 			return false, err
 		}
 		var left []map[string]any

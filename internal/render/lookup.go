@@ -80,10 +80,14 @@ func (r *Renderer) Look(ctx context.Context, u *Unit, cluster *kube.Client, comi
 }
 
 // Again returns a copy of a unit that is rendered with the cluster as it is now, and what is wrong with it.
-func (r *Renderer) Again(ctx context.Context, u *Unit, cluster *kube.Client, kinds kube.Kinds) (*Unit, diag.Findings) {
+func (r *Renderer) Again(ctx context.Context, u *Unit, cluster *kube.Client, result *Result, kinds kube.Kinds) (*Unit, diag.Findings) {
 	again := *u
 	again.findings, again.Deferred = nil, false
 	r.Look(ctx, &again, cluster, nil)
+	// A patch for all of an add-on's components may match in another.
+	if !slices.ContainsFunc(result.Units, func(other *Unit) bool { return other != u && other.Addon == u.Addon }) {
+		r.checkPatches(ctx, &Result{Units: []*Unit{&again}})
+	}
 	r.trace(ctx, &again)
 	again.Settle(u.Namespace, kinds)
 	return &again, append(again.findings, again.escapes()...)
