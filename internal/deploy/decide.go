@@ -23,6 +23,8 @@ const (
 	current
 )
 
+const chartChanged = "the chart or its values changed"
+
 // classify names a release's state and the reason. last is its newest record, and digest that of the wanted render.
 func classify(h helm.History, last *helm.Record, owner, digest string) (state, string) {
 	revision := h.Last()
@@ -46,5 +48,5 @@ func classify(h helm.History, last *helm.Record, owner, digest string) (state, s
 	case !last.Ours():
 		return outdated, fmt.Sprintf("drift: revision %d was made outside Slipway (%s)", revision.Number, last.Info.Description)
 	}
-	return outdated, "the chart or its values changed"
+	return outdated, chartChanged
 }

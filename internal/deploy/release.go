@@ -76,6 +76,9 @@ func (l *live) decideHelm(ctx context.Context, u *render.Unit, before upstream) 
 	case state == current:
 		d.Reason = "what the chart looks up has changed"
 	default:
+		if len(u.Patches) > 0 && reason == chartChanged {
+			d.Reason = "the chart, its values or its patches changed"
+		}
 		if was, is := earlier.Last().Chart.Metadata.Version, u.Input.Chart.Metadata.Version; was != is && earlier.Last().Ours() {
 			d.Reason = fmt.Sprintf("the chart moves from %s to %s", was, is)
 		}

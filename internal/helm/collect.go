@@ -17,7 +17,8 @@ import (
 // collect turns the text of a chart's templates into a rendering's objects, hooks and notes.
 func (p Parser) collect(out *Rendering, in Input, files map[string]string, meter *limit.Meter) error {
 	sum := sha256.New()
-	if err := json.NewEncoder(sum).Encode([]any{in.Chart.Digest, withoutIdleNulls(in.Values, defaultsOf(in.Chart.Chart))}); err != nil {
+	inputs := append([]any{in.Chart.Digest, withoutIdleNulls(in.Values, defaultsOf(in.Chart.Chart))}, patchContents(in.Patches)...)
+	if err := json.NewEncoder(sum).Encode(inputs); err != nil {
 		return err
 	}
 	var all []*Object

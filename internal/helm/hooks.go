@@ -70,7 +70,7 @@ func (h hookRunner) runInOrder(ctx context.Context, event release.HookEvent) err
 func hooksOf(hooks []*Object, event release.HookEvent) []*Object {
 	hooks = slices.DeleteFunc(slices.Clone(hooks), func(o *Object) bool { return !o.Runs(event) })
 	slices.SortStableFunc(hooks, func(a, b *Object) int {
-		return cmp.Or(cmp.Compare(a.Hook.Weight, b.Hook.Weight), cmp.Compare(a.Name, b.Name))
+		return cmp.Or(cmp.Compare(a.Hook.Weight, b.Hook.Weight), cmp.Compare(a.Hook.Name, b.Hook.Name))
 	})
 	return hooks
 }

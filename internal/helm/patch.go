@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	release "helm.sh/helm/v4/pkg/release/v1"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/eks-slipway/slipway/blueprint"
@@ -228,6 +229,10 @@ func (p patcher) successor(o *Object, data []byte) (*Object, error) {
 	}
 	if len(parsed) != 1 {
 		return nil, errors.New("the result is not one Kubernetes object")
+	}
+	// A list's item is no hook, whatever its own annotation says.
+	if o.Hook == nil && parsed[0].Annotation(release.HookAnnotation) == o.Annotation(release.HookAnnotation) {
+		parsed[0].Hook = nil
 	}
 	Settle(parsed, p.namespace, p.kinds)
 	return parsed[0], nil

@@ -77,9 +77,8 @@ func newRecord(in Input, r *Rendering, note Note) *Record {
 		note.Format = NoteFormat
 	}
 	for _, o := range slices.Concat(r.Hooks, r.Tests) {
-		hook := *o.Hook
-		hook.LastRun.Phase = release.HookPhaseUnknown
-		rec.Hooks = append(rec.Hooks, &hook)
+		// The record's copy is told how the hook went.
+		rec.Hooks = append(rec.Hooks, new(*o.Hook))
 	}
 	return rec
 }

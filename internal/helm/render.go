@@ -156,6 +156,7 @@ func (p Parser) render(ctx context.Context, in Input, live *Live, meter *limit.M
 func (r *Rendering) Settle(namespace string, kinds kube.Kinds) {
 	all := r.All()
 	Settle(all, namespace, kinds.With(Defined(all)...))
+	r.Objects = Distinct(r.Objects)
 }
 
 // Defined returns the kinds that the CRDs among objects serve.
