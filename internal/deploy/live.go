@@ -98,7 +98,7 @@ func byName(objects []map[string]any) map[string]map[string]any {
 // survey lists the releases, namespaces and CRDs of a cluster.
 func (s *Session) survey(ctx context.Context, client *kube.Client, kinds kube.Kinds) (*live, error) {
 	l := &live{session: s, client: client, decisions: map[string]*decision{}, changing: map[string]bool{}, released: map[string]bool{}}
-	l.releases = &helm.Releases{Cluster: client, Parser: s.renderer.Parser, Owner: kube.OwnerValue(s.base.Owner), Kinds: kinds, Mask: s.Masker.Text, Say: s.say, Applied: l.verify}
+	l.releases = &helm.Releases{Cluster: client, Parser: s.renderer.Parser, Owner: kube.OwnerValue(s.base.Owner), Kinds: kinds, Mask: s.Masker.Text, Say: s.say, Hide: l.hideGenerated, Applied: l.verify}
 	list := func(kind kube.Ref, into *map[string]map[string]any) func() error {
 		return func() error {
 			objects, err := client.List(ctx, kind, kube.Query{MetadataOnly: true})

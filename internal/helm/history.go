@@ -13,6 +13,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/eks-slipway/slipway/internal/cache"
+	"github.com/eks-slipway/slipway/internal/helm/generated"
 	"github.com/eks-slipway/slipway/internal/kube"
 )
 
@@ -31,6 +32,8 @@ type Releases struct {
 	Kinds kube.Kinds
 	// Mask hides secrets in the reason for a failure, which "helm history" prints. It may be nil.
 	Mask func(string) string
+	// Hide is given the values that a revision generates, before they are written. It may be nil.
+	Hide func([]generated.Value)
 	// Say tells the user what is more than progress. It may be nil.
 	Say func(string)
 	// Applied is told of each object that has been applied, with its new metadata. It may be nil.
