@@ -2,6 +2,7 @@ package deploy
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/eks-slipway/slipway/diag"
 	"github.com/eks-slipway/slipway/internal/helm"
@@ -18,7 +19,7 @@ func (l *live) hideGenerated(values []generated.Value) {
 		}
 		// A short one is a suffix for a name, and would match ordinary text.
 		if len(secret) >= 8 {
-			l.session.hide(secret)
+			l.session.hide(secret, strings.ToLower(secret), strings.ToUpper(secret))
 		}
 	}
 }

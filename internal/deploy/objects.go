@@ -70,6 +70,9 @@ func (l *live) dryRun(ctx context.Context, u *render.Unit, o *helm.Object, want 
 	if strings.Contains(text, "immutable") || strings.Contains(text, "may not change") || strings.Contains(text, "cannot change") || strings.Contains(text, "updates to") {
 		f.Code, f.Fix = diag.ImmutableField, "keep the old value, or delete the object so that the next up makes it anew"
 	}
+	if f.Code == diag.ImmutableField && named(l.session.options.Regenerate, u) {
+		f.Fix = "delete the object, and run up with --regenerate again"
+	}
 	l.fault(about(o, f))
 	return nil, nil
 }

@@ -79,6 +79,9 @@ func (l *live) decideHelm(ctx context.Context, u *render.Unit, before upstream) 
 		if len(u.Patches) > 0 && reason == chartChanged {
 			d.Reason = "the chart, its values or its patches changed"
 		}
+		if u.Looked && reason == chartChanged && earlier.SameInputs(install) && earlier.Last().Note.Format == 1 {
+			d.Reason = "the chart, or what it looks up, has changed"
+		}
 		if was, is := earlier.Last().Chart.Metadata.Version, u.Input.Chart.Metadata.Version; was != is && earlier.Last().Ours() {
 			d.Reason = fmt.Sprintf("the chart moves from %s to %s", was, is)
 		}

@@ -60,7 +60,7 @@ func (l *live) removals(ctx context.Context, histories []helm.History, reason st
 			r.Reason += "; its hooks are not run, since a team can write its record"
 			earlier.Hooks, h.Untrusted = nil, true
 		}
-		r.deletion, r.shipped = earlier.Keys(h).Guard(l.releases.Prune(h, slices.Concat(earlier.Objects, earlier.Hooks))), l.releases.Shipped(earlier)
+		r.deletion, r.shipped = earlier.Keys(h).Guard(l.releases.Prune(h, earlier.Owned())), l.releases.Shipped(earlier)
 		if l.session.unmanaged(r.Addon) {
 			l.release(r)
 			return r, nil

@@ -9,7 +9,7 @@ import (
 	"github.com/eks-slipway/slipway/plan"
 )
 
-// restoreVanished adds to a decision that the deleted hooks with generated values come back first. No drift check covers hooks.
+// restoreVanished adds to a decision that deleted objects with generated values come back first, where no drift check covers them.
 func (l *live) restoreVanished(ctx context.Context, u *render.Unit, d *decision, earlier *helm.Earlier) error {
 	vanished, err := l.releases.Vanished(ctx, earlier)
 	if err != nil || len(vanished) == 0 {
@@ -21,7 +21,9 @@ func (l *live) restoreVanished(ctx context.Context, u *render.Unit, d *decision,
 	for _, o := range vanished {
 		d.Changes = append(d.Changes, added(o))
 	}
-	restore := bounded(u.Timeout, func(ctx context.Context, report graph.Report) error { return l.releases.Restore(ctx, vanished, report) })
+	restore := bounded(u.Timeout, func(ctx context.Context, report graph.Report) error {
+		return l.releases.Restore(ctx, l.historyOf(u), vanished, report)
+	})
 	d.Run = inOrder(restore, d.Run)
 	return nil
 }

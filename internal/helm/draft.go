@@ -69,7 +69,7 @@ func (d *Draft) cluster() View {
 	if d.in.Regenerate {
 		return d.withoutOwn()
 	}
-	recorded := slices.Concat(d.earlier.Objects, d.earlier.standingHooks())
+	recorded := slices.Concat(d.earlier.Objects, d.earlier.Held, d.earlier.standingHooks())
 	return View{Cluster: d.snapshot, Returning: slices.DeleteFunc(recorded, func(o *Object) bool { return !holdsValues(o.Ref) })}
 }
 
@@ -87,7 +87,7 @@ func (d *Draft) bringBack(ctx context.Context, live Live) error {
 
 // withoutOwn is the cluster without the release's Secrets and ConfigMaps.
 func (d *Draft) withoutOwn() View {
-	own := slices.Concat(d.earlier.Objects, d.earlier.Hooks, d.in.Repeatable.All())
+	own := slices.Concat(d.earlier.Owned(), d.in.Repeatable.All())
 	return View{Cluster: d.snapshot, Hidden: func(live map[string]any) bool { return HoldsValuesOf(live, own) }}
 }
 

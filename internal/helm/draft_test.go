@@ -155,6 +155,43 @@ func TestAValueBelongsToItsPlace(t *testing.T) {
 			same: map[string]string{`a~alice: (\w+)`: `a~alice: (\w+)`, `a~dan: (\w+)`: `a~dan: (\w+)`}, fresh: []string{`a~bob: (\w+)`, `a~eve: (\w+)`},
 		},
 		{
+			name:   "another user on a line like the others",
+			before: secretWith("", `a: "USER bob PASSWORD '`+random+`';\nUSER alice PASSWORD '`+random+`';"`), after: secretWith("", `a: "USER carol PASSWORD '`+random+`';\nUSER bob PASSWORD '`+random+`';"`),
+			same: map[string]string{`a~bob PASSWORD '(\w+)`: `a~bob PASSWORD '(\w+)`}, fresh: []string{`a~carol PASSWORD '(\w+)`},
+		},
+		{
+			name:   "users in JSON",
+			before: secretWith("", `a: '[{"password":"`+random+`","user":"bob"},{"password":"`+random+`","user":"alice"}]'`),
+			after:  secretWith("", `a: '[{"password":"`+random+`","user":"alice"},{"password":"`+random+`","user":"carol"}]'`),
+			same:   map[string]string{`a~(\w+)","user":"alice`: `a~(\w+)","user":"alice`}, fresh: []string{`a~(\w+)","user":"carol`},
+		},
+		{
+			name: "the only user in YAML", before: secretWith("", `a: "- name: bob\n  password: p`+random+`"`), after: secretWith("", `a: "- name: mallory\n  password: p`+random+`"`),
+			fresh: []string{`a~password: (\w+)`},
+		},
+		{
+			name:   "sections of a file",
+			before: secretWith("", `a: "[bob]\npw=`+random+`\n[alice]\npw=`+random+`"`), after: secretWith("", `a: "[alice]\npw=`+random+`\n[carol]\npw=`+random+`"`),
+			same: map[string]string{`a~alice..pw=(\w+)`: `a~alice..pw=(\w+)`}, fresh: []string{`a~carol..pw=(\w+)`},
+		},
+		{
+			name: "a list that grows", before: secretWith("", `a: "`+random+`,`+random+`"`), after: secretWith("", `a: "`+random+`,`+random+`,`+random+`"`),
+			same: map[string]string{`a~^(\w+,\w+)`: "a"}, fresh: []string{`a~(\w+)$`}, recorded: true,
+		},
+		{
+			name:   "in lower case beside another",
+			before: secretWith("", `a: "level = info\npw = {{ randAlpha 16 | lower }}\ntoken = `+random+`"`), after: secretWith("", `a: "level = debug\npw = {{ randAlpha 16 | lower }}\ntoken = `+random+`"`),
+			same: map[string]string{"a~debug(.*)": "a~info(.*)"},
+		},
+		{
+			name: "made of two calls", before: secretWith("", "url: pg://u:{{ randAlpha 1 }}{{ randAlphaNum 15 }}@one"), after: secretWith("", "url: pg://u:{{ randAlpha 1 }}{{ randAlphaNum 15 }}@two"),
+			same: map[string]string{"url~u:(.*)@two": "url~u:(.*)@"},
+		},
+		{
+			name: "reworded by a new version", before: secretWith(password, `a: "{{ $p }}"`), after: secretWith(`{{ $p := print "Aa1" (randAlphaNum 16 | lower) }}`, `a: "{{ $p }}"`, "url: pg://u:{{ $p }}@one"),
+			same: map[string]string{"a": "a", "url~u:(.*)@": "a"}, recorded: true,
+		},
+		{
 			name:   "a hash of it",
 			before: secretWith(`{{ $p := uuidv4 | sha256sum | trunc 20 | upper }}`, `a: "{{ $p }}"`), after: secretWith(`{{ $p := uuidv4 | sha256sum | trunc 20 | upper }}`, `a: "{{ $p }}"`, `url: "x:{{ $p }}"`),
 			same: map[string]string{"a": "a", "url~x:(.*)": "a"},
@@ -216,6 +253,50 @@ func TestAValueBelongsToItsPlace(t *testing.T) {
 				}
 			})
 		}
+	}
+}
+
+func TestAPasswordThatLeavesTheValuesStays(t *testing.T) {
+	template := secretWith(`{{ $p := .Values.password | default (print (randAlphaNum 15 | lower) "Aa1!") }}`, `a: {{ $p | quote }}`, `b: "pg://u:{{ $p }}@db"`)
+	last := succeed(t, nil, ownRecord, template, func(in *Install) {
+		in.Input.Values = map[string]any{"password": "My0wnPassword"}
+		in.Repeatable = mustRender(t, in.Input, nil)
+	})
+	for range 2 {
+		last = succeed(t, last, ownRecord, template)
+		if a, b := value(t, last, "a"), value(t, last, "b"); a != "My0wnPassword" || b != "pg://u:My0wnPassword@db" {
+			t.Fatal(a, b)
+		}
+	}
+}
+
+func TestAnAdoptionWithOtherValuesKeepsAnyPassword(t *testing.T) {
+	template := secretWith("", `a: {{ print "host=" .Values.host " password=" (randAscii (.Values.length | default 20 | int)) | quote }}`)
+	first := succeed(t, nil, ownRecord, template)
+	second := succeed(t, first, anotherRecord, template, func(in *Install) { in.Input.Values = map[string]any{"host": "b", "length": 30.0} })
+	if was, is := value(t, first, "a~password=(.*)"), value(t, second, "a~password=(.*)"); was != is {
+		t.Errorf("%q became %q", was, is)
+	}
+}
+
+func TestAListsItemsAreToldApartByTheirUser(t *testing.T) {
+	users := func(items ...string) string {
+		return "apiVersion: example.com/v1\nkind: Database\nmetadata: {name: d}\nspec:\n  users: [{password: p{{ randAlpha 16 }}, username: " +
+			strings.Join(items, "}, {password: p{{ randAlpha 16 }}, username: ") + " }]\n"
+	}
+	passwords := func(d *Draft) (all []string) {
+		for _, user := range kube.Items(d.Objects[0].Data, "spec", "users") {
+			all = append(all, kube.Text(user, "password"))
+		}
+		return all
+	}
+	first := succeed(t, nil, ownRecord, users("bob", "alice"))
+	if was, is := passwords(first), passwords(succeed(t, first, ownRecord, users("alice", "carol"))); is[0] != was[1] || slices.Contains(was, is[1]) {
+		t.Errorf("%q became %q", was, is)
+	}
+	first = succeed(t, nil, ownRecord, users("u{{ randAlpha 9 }}"))
+	if second := succeed(t, first, ownRecord, users("u{{ randAlpha 9 }}")); second.Objects[0].Text != first.Objects[0].Text {
+		t.Errorf("%s became %s", first.Objects[0].Text, second.Objects[0].Text)
 	}
 }
 

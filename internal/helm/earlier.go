@@ -14,6 +14,8 @@ type Earlier struct {
 	Good    *Record
 	// Objects and Hooks are those of all the records, the newest of each.
 	Objects, Hooks []*Object
+	// Held are the Secrets with generated values that the chart renders only until they exist.
+	Held []*Object
 }
 
 // Earlier reads a release's current revisions.
@@ -33,9 +35,18 @@ func (r *Releases) Earlier(ctx context.Context, h History) (*Earlier, error) {
 		if revision.Number == h.Good().Number {
 			e.Good = record
 		}
+		held, err := r.held(record)
+		if err != nil {
+			return nil, err
+		}
+		e.Held = append(Without(e.Held, held), held...)
 	}
+	e.Held = Without(e.Held, e.Objects)
 	return e, nil
 }
+
+// Owned returns all objects that the revisions have put into the cluster.
+func (e *Earlier) Owned() []*Object { return slices.Concat(e.Objects, e.Held, e.Hooks) }
 
 // Last returns the newest record, or nil.
 func (e *Earlier) Last() *Record {

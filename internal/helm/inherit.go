@@ -3,6 +3,7 @@ package helm
 import (
 	"bytes"
 	"context"
+	"maps"
 	"slices"
 
 	"sigs.k8s.io/yaml"
@@ -18,10 +19,10 @@ func (d *Draft) keepValues(ctx context.Context, live Live) error {
 		d.Rendering, d.asRendered = probe, probe.raw()
 		return err
 	}
-	d.landings = generated.Find(generated.Probe{Objects: probe.raw(), Values: probe.drawn}, generated.Probe{Objects: shifted.raw(), Values: shifted.drawn})
+	d.landings = landingsOf(probe, shifted)
+	var past generated.Past
 	if !d.in.Regenerate {
-		past := generated.Past{Known: d.earlier.Generated(), InChart: d.inChart}
-		past.Objects, err = d.predecessors(ctx, d.landings.Pairs)
+		past, err = d.past(ctx, live)
 		if err != nil {
 			return err
 		}
@@ -40,7 +41,37 @@ func (d *Draft) keepValues(ctx context.Context, live Live) error {
 	if d.in.Regenerate {
 		return nil
 	}
+	if err := d.keepWording(past); err != nil {
+		return err
+	}
 	return d.keepUnseen(ctx)
+}
+
+func landingsOf(probe, shifted *Rendering) *generated.Landings {
+	return generated.Find(generated.Probe{Objects: probe.raw(), Values: probe.drawn}, generated.Probe{Objects: shifted.raw(), Values: shifted.drawn})
+}
+
+// keepWording puts back the passwords that the chart has reworded, wherever they stand.
+func (d *Draft) keepWording(past generated.Past) error {
+	earlier := d.landings.Reworded(past, d.asRendered)
+	if len(earlier) == 0 {
+		return nil
+	}
+	for _, text := range slices.Sorted(maps.Values(earlier)) {
+		d.Lasting = append(d.Lasting, generated.Value{Call: generated.Call{Function: "kept", Number: len(d.Lasting)}, Text: text})
+	}
+	for _, o := range slices.Concat(d.Objects, d.Hooks) {
+		object := o.Copy()
+		if !generated.Replace(object, earlier) {
+			continue
+		}
+		reworded, err := d.releases.Parser.rewrite(o, object)
+		if err != nil {
+			return err
+		}
+		*o = *reworded
+	}
+	return nil
 }
 
 // probes returns two quick renders that differ in all that is random. The second is nil if nothing is.

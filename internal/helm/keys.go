@@ -46,7 +46,7 @@ func (e *Earlier) generatedIn() []string {
 	var ids []string
 	for _, record := range e.Records {
 		if record.Note != nil && (record.Note.Format > 1 || record.Labels[plainLabel] == plainMark(record.Version, record.Note.Digest)) {
-			ids = append(ids, record.Note.GeneratedIn...)
+			ids = slices.Concat(ids, record.Note.GeneratedIn, idsOf(e.Held))
 			continue
 		}
 		for _, o := range slices.Concat(e.Objects, e.Hooks) {

@@ -2,11 +2,67 @@ package helm
 
 import (
 	"context"
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/eks-slipway/slipway/internal/helm/generated"
 	"github.com/eks-slipway/slipway/internal/kube"
 )
+
+// past gathers what came before the draft's landings.
+func (d *Draft) past(ctx context.Context, live Live) (past generated.Past, err error) {
+	past = generated.Past{Known: d.earlier.Generated(), InChart: d.inChart}
+	for _, record := range d.earlier.Records {
+		past.Chosen = append(past.Chosen, droppedPasswords(record.Config, d.in.Input.Values)...)
+	}
+	if last := d.earlier.Last(); last != nil && last.Note == nil {
+		past.Known = append(past.Known, d.generatedBy(ctx, last, live)...)
+	}
+	past.Objects, err = d.predecessors(ctx, d.landings.Pairs)
+	return past, err
+}
+
+var passwordKey = regexp.MustCompile(`(?i)(password|passwd|pass|pw|token|secret|key)$`)
+
+// droppedPasswords returns the passwords among some values that the next ones lack.
+func droppedPasswords(values, next map[string]any) []string {
+	var passwords []string
+	for key := range values {
+		text := kube.Text(values, key)
+		if text != "" && kube.Text(next, key) == "" && passwordKey.MatchString(key) && !strings.HasPrefix(key, "existing") {
+			passwords = append(passwords, text)
+		}
+		passwords = append(passwords, droppedPasswords(kube.Map(values, key), kube.Map(next, key))...)
+	}
+	return passwords
+}
+
+// generatedBy works out the random values of another tool's revision, from a render with its values that differs in nothing else.
+// A record lacks its chart's subcharts, so today's chart may have to do. What does not render tells nothing.
+func (d *Draft) generatedBy(ctx context.Context, record *Record, live Live) []generated.Value {
+	then := *d
+	then.in.Input.Values, then.in.Input.Patches = record.Config, nil
+	if len(record.Chart.Metadata.Dependencies)+len(d.in.Input.Chart.Dependencies()) == 0 {
+		then.in.Input.Chart = &Chart{Chart: record.Chart}
+	}
+	probe, shifted, err := then.probes(ctx, live)
+	if err != nil || shifted == nil {
+		return nil
+	}
+	landings := landingsOf(probe, shifted)
+	olds, err := then.predecessors(ctx, landings.Pairs)
+	if err != nil {
+		return nil
+	}
+	var values []generated.Value
+	for _, offer := range landings.Offers(generated.Past{Objects: olds, InChart: d.inChart}) {
+		if !offer.Unused {
+			values = append(values, generated.Value{Text: offer.Text, Key: offer.Key})
+		}
+	}
+	return values
+}
 
 // predecessors returns the object that each of some pairs replaces, or nil.
 func (d *Draft) predecessors(ctx context.Context, pairs []generated.Pair) ([]map[string]any, error) {

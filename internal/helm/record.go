@@ -42,6 +42,8 @@ type Note struct {
 	GeneratedIn []string                   `json:"generatedIn,omitempty"`
 	// Standing are the hooks among those that existed when the revision ended.
 	Standing []string `json:"standing,omitempty"`
+	// Held are those, as JSON, that the chart has left out since it made them.
+	Held []string `json:"held,omitempty"`
 	// Looked is a digest of what the chart made of its lookups when the revision ended.
 	Looked string `json:"looked,omitempty"`
 	// Secrets are the blueprint's secrets among the values, kept so that they are still masked once they are old.

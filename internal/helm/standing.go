@@ -2,8 +2,10 @@ package helm
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 
 	release "helm.sh/helm/v4/pkg/release/v1"
 
@@ -35,15 +37,28 @@ func (e *Earlier) standingHooks() []*Object {
 	})
 }
 
-// Vanished returns those hooks with generated values that someone has deleted since the deployed revision.
+// Vanished returns the objects with generated values that no manifest lists, and that someone has deleted since the deployed revision.
 func (r *Releases) Vanished(ctx context.Context, e *Earlier) ([]*Object, error) {
-	hooks := e.standingHooks()
-	existing, err := r.standing(ctx, hooks, idsOf(hooks))
-	return Without(hooks, existing), err
+	return r.missing(ctx, slices.Concat(e.standingHooks(), e.Held))
 }
 
-// Restore puts vanished hooks back as they were.
-func (r *Releases) Restore(ctx context.Context, hooks []*Object, report func(string)) error {
+func (r *Releases) missing(ctx context.Context, objects []*Object) ([]*Object, error) {
+	live, err := kube.Each(ctx, Refs(objects), r.Cluster.Metadata)
+	var missing []*Object
+	for i, o := range objects {
+		if live[i] == nil {
+			missing = append(missing, o)
+		}
+	}
+	return missing, err
+}
+
+// Restore puts deleted objects of a release back as they were.
+func (r *Releases) Restore(ctx context.Context, h History, objects []*Object, report func(string)) error {
+	hooks := slices.DeleteFunc(slices.Clone(objects), func(o *Object) bool { return o.Hook == nil })
+	if err := r.Apply(ctx, h, Without(objects, hooks), true, report); err != nil {
+		return err
+	}
 	return kube.All(ctx, hooks, func(ctx context.Context, o *Object) error {
 		err := kube.Retry(ctx, report, func() error {
 			_, err := r.Cluster.Apply(ctx, o.Ref, o.Copy(), kube.Write{Manager: Manager, Quiet: true})
@@ -59,8 +74,46 @@ func (r *Releases) Restore(ctx context.Context, hooks []*Object, report func(str
 // noteOutcome adds to a revision's note what can be known only once it is deployed.
 func (d *Draft) noteOutcome(ctx context.Context, note *Note) error {
 	standing, err := d.releases.standing(ctx, d.Hooks, d.generatedIn)
+	if err != nil {
+		return err
+	}
 	note.Standing, note.Looked = idsOf(standing), d.looked(ctx)
+	note.Held, err = d.hold(ctx)
 	return err
+}
+
+// hold returns, as they are in the cluster, the objects with generated values that only a first install of the chart has.
+func (d *Draft) hold(ctx context.Context) ([]string, error) {
+	var held []string
+	ids := d.earlier.generatedIn()
+	for _, o := range Without(slices.Concat(d.earlier.Objects, d.earlier.Held), d.All()) {
+		if !slices.Contains(ids, o.ID()) || find(d.in.Repeatable.Objects, o.ID()) == nil {
+			continue
+		}
+		live, err := d.releases.Cluster.Get(ctx, o.Ref)
+		if err != nil {
+			return nil, err
+		}
+		object := asStored(o.Copy())
+		if live != nil {
+			object["data"] = live["data"]
+		}
+		text, err := json.Marshal(object)
+		if err != nil {
+			return nil, err
+		}
+		held = append(held, string(text))
+	}
+	return held, nil
+}
+
+func (r *Releases) held(record *Record) ([]*Object, error) {
+	if record.Note == nil {
+		return nil, nil
+	}
+	held, err := r.Parser.Parse("", strings.Join(record.Note.Held, "\n---\n"))
+	Settle(held, record.Namespace, r.Kinds)
+	return held, err
 }
 
 func idsOf(objects []*Object) []string {

@@ -41,15 +41,18 @@ func (r *Releases) Uninstall(ctx context.Context, h History, timeout time.Durati
 			if resumed {
 				return nil
 			}
+			if err := within(timeout, func(ctx context.Context) error { return r.secureKeys(ctx, h, earlier, report) })(ctx); err != nil {
+				return err
+			}
 			if err := hooks.run(ctx, release.HookPreDelete); err != nil {
 				return err
 			}
 			return r.save(ctx, last, common.StatusUninstalling, "Deletion underway", false)
 		},
 		within(timeout, func(ctx context.Context) error {
-			return r.Guard().Prepare(ctx, keys.Guard(r.Prune(h, slices.Concat(earlier.Objects, earlier.Hooks))), report)
+			return r.Guard().Prepare(ctx, keys.Guard(r.Prune(h, earlier.Owned())), report)
 		}),
-		r.removing(keys.Guard(r.Prune(h, earlier.Objects)), timeout, report),
+		r.removing(keys.Guard(r.Prune(h, slices.Concat(earlier.Objects, earlier.Held))), timeout, report),
 		func(ctx context.Context) error {
 			// As under Helm the release goes all the same, or a hook that cannot pass would hold it for ever.
 			unfinished = hooks.run(ctx, release.HookPostDelete)

@@ -22,6 +22,24 @@ func MountedClaims(workload map[string]any) []string {
 	return names
 }
 
+// UsedSecrets returns the names of the Secrets that a workload's pods mount or take variables from.
+func UsedSecrets(workload map[string]any) []string {
+	pod := Map(PodTemplate(workload), "spec")
+	var names []string
+	for _, volume := range Items(pod, "volumes") {
+		names = append(names, Text(volume, "secret", "secretName"))
+		for _, source := range Items(volume, "projected", "sources") {
+			names = append(names, Text(source, "secret", "name"))
+		}
+	}
+	for _, container := range slices.Concat(Items(pod, "initContainers"), Items(pod, "containers")) {
+		for _, variable := range slices.Concat(Items(container, "env"), Items(container, "envFrom")) {
+			names = append(names, Text(variable, "valueFrom", "secretKeyRef", "name"), Text(variable, "secretRef", "name"))
+		}
+	}
+	return slices.DeleteFunc(names, func(name string) bool { return name == "" })
+}
+
 // keepKeys amends a verdict so that no password goes while the data that it opens stays.
 func (v *Verdict) keepKeys(d Deletion, data []map[string]any, g Guard) {
 	staying := slices.Concat(v.Kept, slices.DeleteFunc(slices.Clone(data), func(claim map[string]any) bool { return d.Claim == nil || !d.Claim(claim) }))

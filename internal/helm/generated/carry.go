@@ -21,10 +21,11 @@ const (
 // Carry changes an object to have its predecessor's text in those fields that differ within a pair, wherever the
 // predecessor differs in the same way. It reports whether it changed any.
 func (p Pair) Carry(object, old map[string]any, which Fields) bool {
-	ours, twins, olds := byName(leavesOf(p.Object)), byName(leavesOf(p.Twin)), byName(leavesOf(old))
+	nameless := p.nameless()
+	ours, twins, olds := byName(leavesOf(p.Object, nameless)), byName(leavesOf(p.Twin, nameless)), byName(leavesOf(old, nameless))
 	secret := kube.RefOf(object).Is("", "Secret")
 	changed := false
-	for _, l := range leavesOf(object) {
+	for _, l := range leavesOf(object, nameless) {
 		our, twin, was := ours[l.name()], twins[l.name()], olds[l.name()]
 		if our.value == nil || twin.value == nil || was.value == nil || our.text() == twin.text() || l.text() == was.text() {
 			continue

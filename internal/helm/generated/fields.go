@@ -20,8 +20,10 @@ type leaf struct {
 	path []string
 	// shared counts the parts of the path before its first item that has only an index.
 	shared int
-	value  any
-	set    func(any)
+	// named is set below an item that has a name.
+	named bool
+	value any
+	set   func(any)
 }
 
 func (l leaf) name() string { return strings.Join(l.path, "\x00") }
@@ -39,14 +41,15 @@ func (l leaf) text() string {
 }
 
 // leavesOf returns an object's leaves. A Secret's stringData is given as the data that it becomes.
-func leavesOf(object map[string]any) []leaf {
+// The items of the nameless lists go by their index.
+func leavesOf(object map[string]any, nameless map[string]bool) []leaf {
 	var leaves []leaf
 	var visit func(l leaf)
 	below := func(l leaf, key string, named bool, value any, set func(any)) {
 		if named && l.shared == len(l.path) {
 			l.shared++
 		}
-		visit(leaf{append(slices.Clip(l.path), key), l.shared, value, set})
+		visit(leaf{append(slices.Clip(l.path), key), l.shared, l.named, value, set})
 	}
 	visit = func(l leaf) {
 		switch value := l.value.(type) {
@@ -57,6 +60,10 @@ func leavesOf(object map[string]any) []leaf {
 			}
 		case []any:
 			names := itemNames(value)
+			if nameless[l.name()] {
+				names = nil
+			}
+			l.named = l.named || names != nil
 			for i, item := range value {
 				key := strconv.Itoa(i)
 				if names != nil {
@@ -81,16 +88,47 @@ func leavesOf(object map[string]any) []leaf {
 
 // itemNames returns nil unless each item has a name of its own.
 func itemNames(list []any) []string {
-	var names []string
-	for _, item := range list {
-		fields, _ := item.(map[string]any)
-		name := kube.Text(fields, "name")
-		if name == "" || slices.Contains(names, name) {
-			return nil
+	for _, key := range []string{"name", "username", "userName", "user", "login"} {
+		var names []string
+		for _, item := range list {
+			fields, _ := item.(map[string]any)
+			if name := kube.Text(fields, key); name != "" && !slices.Contains(names, name) {
+				names = append(names, name)
+			}
 		}
-		names = append(names, name)
+		if len(names) == len(list) {
+			return names
+		}
 	}
-	return names
+	return nil
+}
+
+// nameless returns the lists whose items' names are themselves random.
+func (p Pair) nameless() map[string]bool {
+	lists := map[string]bool{}
+	var visit func(path []string, a, b any)
+	visit = func(path []string, a, b any) {
+		fields, _ := a.(map[string]any)
+		twinFields, _ := b.(map[string]any)
+		for key := range fields {
+			visit(append(slices.Clip(path), key), fields[key], twinFields[key])
+		}
+		items, _ := a.([]any)
+		twinItems, _ := b.([]any)
+		names := itemNames(items)
+		if !slices.Equal(names, itemNames(twinItems)) {
+			lists[leaf{path: path}.name()], names = true, nil
+		}
+		for i := range min(len(items), len(twinItems)) {
+			key := strconv.Itoa(i)
+			if names != nil {
+				key = names[i]
+			}
+			visit(append(slices.Clip(path), key), items[i], twinItems[i])
+		}
+	}
+	visit(nil, p.Object, p.Twin)
+	return lists
 }
 
 // field is the text of one place.
@@ -99,10 +137,11 @@ type field struct {
 	text string
 }
 
-func fieldsOf(object map[string]any) map[string]field {
+// fieldsOf returns the fields of any render of the pair's object.
+func (p Pair) fieldsOf(object map[string]any) map[string]field {
 	lines := map[string][]string{}
 	fields := map[string]field{}
-	for _, l := range leavesOf(object) {
+	for _, l := range leavesOf(object, p.nameless()) {
 		line := l.text()
 		if l.shared < len(l.path)-1 {
 			line = l.path[len(l.path)-1] + " " + line

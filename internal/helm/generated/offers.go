@@ -15,6 +15,8 @@ type Past struct {
 	Objects []map[string]any
 	// Known are the values in the release's records. Another tool's have none.
 	Known []Value
+	// Chosen are the passwords that the release had among its values, and has no longer.
+	Chosen []string
 	// InChart reports whether a text is the chart's own, such as "changeme", and so must never become a password.
 	InChart func(text string) bool
 }
@@ -124,17 +126,18 @@ type where struct {
 // recover returns each lasting part's earlier text, and the places where it lands.
 func (l *Landings) recover(past Past, lasting map[Call]bool) (map[part]string, map[part]map[where]bool) {
 	forms := formsOf(past.Known)
-	known := slices.SortedFunc(maps.Keys(forms), func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) })
+	longestFirst := func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) }
+	s := sought{slices.SortedFunc(maps.Keys(forms), longestFirst), slices.SortedFunc(slices.Values(past.Chosen), longestFirst)}
 	earlier := make([]map[string]field, len(past.Objects))
 	for i, object := range past.Objects {
-		earlier[i] = fieldsOf(object)
+		earlier[i] = l.Pairs[i].fieldsOf(object)
 	}
 	found, ranks, places := map[part]string{}, map[part]int{}, map[part]map[where]bool{}
 	for _, at := range l.landings {
 		if l.Pairs[at.pair].restarts(at.path) {
 			continue
 		}
-		texts := at.match(layersOf(earlier[at.pair][at.place].text)[at.depth], known)
+		texts := at.match(layersOf(earlier[at.pair][at.place].text)[at.depth], s)
 		for i, h := range at.holes {
 			if !lasting[h.Call] {
 				continue
@@ -149,7 +152,7 @@ func (l *Landings) recover(past Past, lasting map[Call]bool) (map[part]string, m
 				text = h.escape.undo(texts[i])
 			}
 			unlikely := len(texts[i]) != h.end-h.start || len(text) >= chanceLength
-			if text == "" || !isKnown && unlikely && past.InChart(text) {
+			if text == "" || !isKnown && !slices.Contains(past.Chosen, text) && unlikely && past.InChart(text) {
 				continue
 			}
 			if strings.HasPrefix(text, "-----BEGIN ") {
