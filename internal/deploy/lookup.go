@@ -5,8 +5,10 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/eks-slipway/slipway/blueprint"
+	"github.com/eks-slipway/slipway/internal/cache"
 	"github.com/eks-slipway/slipway/internal/check"
 	"github.com/eks-slipway/slipway/internal/graph"
 	"github.com/eks-slipway/slipway/internal/helm"
@@ -68,7 +70,7 @@ func named(names []string, u *render.Unit) bool {
 // installSeeing is install with the cluster to answer lookups, as it will be once some objects are there.
 func (l *live) installSeeing(u *render.Unit, coming []*helm.Object) helm.Install {
 	install := l.install(u)
-	install.Lookups = l.session.renderer.Reader(u, l.client, coming)
+	install.Lookups = l.session.renderer.Reader(u, helm.View{Cluster: helm.Direct{Client: l.client}, Coming: coming})
 	install.Regenerate = named(l.session.options.Regenerate, u)
 	return install
 }
@@ -80,18 +82,26 @@ func (l *live) stands(ctx context.Context, install helm.Install, earlier *helm.E
 	}
 	note, checked := earlier.Last().Note, install.Repeatable
 	varies := checked.Random || checked.Looked || note.Looked != ""
-	switch {
-	case !varies, state == current && note.Looked == "" && note.Format > 1:
+	if !varies || state == current && note.Looked == "" && note.Format > 1 {
 		return nil, state == current
-	case state == current && note.Looked != "":
-		if now := l.releases.Look(ctx, install, earlier); now.Digest == note.Looked {
-			return now.Omitted(earlier.Objects), true
-		}
 	}
-	// The digests also change with what makes no difference, such as another Slipway's placeholders.
+	now := checked
+	if checked.Looked || note.Looked != "" || helm.Mentions(install.Input.Chart.Chart, "lookup") {
+		now = l.releases.Look(ctx, install, earlier)
+	}
+	// The digests also change with what makes no difference, such as another Slipway's placeholders. Finding that out takes several renders.
+	deployed := earlier.Last().Info.LastDeployed.Format(time.RFC3339Nano)
+	verdict := cache.Dir(l.session.options.CacheDir).Entry("unchanged", install.History.String(), deployed, checked.Digest, now.Digest)
+	_, known := verdict.Get()
+	if known || state == current && now.Digest == note.Looked {
+		return now.Omitted(earlier.Objects), true
+	}
 	draft, unchanged := l.releases.Unchanged(ctx, install, earlier)
 	if !unchanged {
 		return nil, false
+	}
+	if len(now.Objects) > 0 {
+		verdict.Put([]byte("unchanged"))
 	}
 	l.hideGenerated(draft.Lasting)
 	return draft.Omitted(earlier.Objects), true

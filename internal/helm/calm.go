@@ -77,8 +77,10 @@ func (e *Earlier) SameInputs(in Install) bool {
 	defaults := in.Input.Chart.Defaults()
 	was, _ := json.Marshal(withoutIdleNulls(e.Good.Config, defaults))
 	is, _ := json.Marshal(withoutIdleNulls(in.Input.Values, defaults))
+	// The first release did not note the CRDs.
+	sameCRDs := e.Good.Note.Format == 1 && e.Good.Note.CRDs == nil || slices.Equal(e.Good.Note.CRDs, in.Note.CRDs)
 	return (bytes.Equal(was, is) || len(e.Good.Config)+len(in.Input.Values) == 0) &&
-		e.Good.Chart.Metadata.Version == in.Input.Chart.Metadata.Version && slices.Equal(e.Good.Note.CRDs, in.Note.CRDs)
+		e.Good.Chart.Metadata.Version == in.Input.Chart.Metadata.Version && sameCRDs
 }
 
 // Unchanged reports whether the chart would render the deployed revision again, but for what it renders anew each time.

@@ -161,8 +161,8 @@ func TestAValueBelongsToItsPlace(t *testing.T) {
 		},
 		{
 			name:   "users in JSON",
-			before: secretWith("", `a: '[{"password":"`+random+`","user":"bob"},{"password":"`+random+`","user":"alice"}]'`),
-			after:  secretWith("", `a: '[{"password":"`+random+`","user":"alice"},{"password":"`+random+`","user":"carol"}]'`),
+			before: secretWith("", `a: '[{"password":"`+random+`","user":"bob"},{"password":"`+random+`","user":"alice"},{}]'`),
+			after:  secretWith("", `a: '[{"password":"`+random+`","user":"alice"},{"password":"`+random+`","user":"carol"},{}]'`),
 			same:   map[string]string{`a~(\w+)","user":"alice`: `a~(\w+)","user":"alice`}, fresh: []string{`a~(\w+)","user":"carol`},
 		},
 		{

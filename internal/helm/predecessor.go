@@ -23,7 +23,7 @@ func (d *Draft) past(ctx context.Context, live Live) (past generated.Past, err e
 	return past, err
 }
 
-var passwordKey = regexp.MustCompile(`(?i)(password|passwd|pass|pw|token|secret|key)$`)
+var passwordKey = regexp.MustCompile(`(?i)(password|passwd|pass|pw|token|secret|key)\d*$`)
 
 // droppedPasswords returns the passwords among some values that the next ones lack.
 func droppedPasswords(values, next map[string]any) []string {

@@ -77,8 +77,7 @@ func (g Guard) Review(ctx context.Context, d Deletion) (*Verdict, error) {
 		return nil, err
 	}
 	v.followCascade(data, owners, g.expendable)
-	v.keepKeys(d, data, g)
-	return v, nil
+	return v, g.keepKeys(ctx, v, d, data)
 }
 
 // read returns a whole object only where its deletion depends on more than metadata. Records and CRDs are large.

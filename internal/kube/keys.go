@@ -41,21 +41,44 @@ func UsedSecrets(workload map[string]any) []string {
 }
 
 // keepKeys amends a verdict so that no password goes while the data that it opens stays.
-func (v *Verdict) keepKeys(d Deletion, data []map[string]any, g Guard) {
-	staying := slices.Concat(v.Kept, slices.DeleteFunc(slices.Clone(data), func(claim map[string]any) bool { return d.Claim == nil || !d.Claim(claim) }))
-	needed := slices.ContainsFunc(staying, func(object map[string]any) bool {
+func (g Guard) keepKeys(ctx context.Context, v *Verdict, d Deletion, data []map[string]any) error {
+	stays := func(object map[string]any) bool {
 		ref := RefOf(object)
 		return ref.IsData() && !ref.IsCRD() && !ref.Is("", "Namespace") && !g.expendable(object)
-	})
+	}
+	data = slices.DeleteFunc(slices.Clone(data), func(object map[string]any) bool { return !stays(object) })
+	needed := slices.ContainsFunc(v.Kept, stays) || d.Claim != nil && slices.ContainsFunc(data, d.Claim)
 	for _, live := range v.Going {
 		// A deletion that resumes may no longer be able to tell the claims.
-		if needed && d.Key != nil && d.Key(live) || LabelsOf(live).Has(KeptLabel) && !g.expendable(live) {
+		keep := LabelsOf(live).Has(KeptLabel) && !g.expendable(live)
+		if !keep && d.Key != nil && d.Key(live) {
+			opens, err := g.opens(ctx, RefOf(live), RefsOf(data))
+			if err != nil {
+				return err
+			}
+			keep = needed || opens
+		}
+		if keep {
 			v.keys = append(v.keys, live)
 		}
 	}
 	keys := uids(v.keys)
 	v.Kept = append(v.Kept, v.keys...)
 	v.Going = slices.DeleteFunc(v.Going, func(live map[string]any) bool { return keys[UID(live)] })
+	return nil
+}
+
+// opens reports whether any pod has both a Secret and one of some claims.
+func (g Guard) opens(ctx context.Context, secret Ref, claims []Ref) (bool, error) {
+	if !secret.Is("", "Secret") || !slices.ContainsFunc(claims, func(claim Ref) bool { return claim.Namespace == secret.Namespace }) {
+		return false, nil
+	}
+	pods, err := g.Cluster.List(ctx, Core("Pod", secret.Namespace, ""), Query{})
+	return slices.ContainsFunc(pods, func(pod map[string]any) bool {
+		return slices.Contains(UsedSecrets(pod), secret.Name) && slices.ContainsFunc(MountedClaims(pod), func(name string) bool {
+			return slices.Contains(claims, Core("PersistentVolumeClaim", secret.Namespace, name))
+		})
+	}), err
 }
 
 func (g Guard) markKey(ctx context.Context, live map[string]any) error {

@@ -66,15 +66,15 @@ func (r *Renderer) answerLookups(ctx context.Context, units []*Unit, lookups Loo
 
 // Look renders a unit as a first install into a cluster, to which some objects are coming.
 func (r *Renderer) Look(ctx context.Context, u *Unit, cluster *kube.Client, coming []*helm.Object) {
-	view := helm.View{Cluster: &helm.Snapshot{Cluster: r.Reader(u, cluster, coming)}}
+	view := helm.View{Cluster: &helm.Snapshot{Cluster: helm.Direct{Client: cluster}}, Coming: coming}
 	view.Hidden = func(live map[string]any) bool {
 		return helm.ReleaseOf(live) == u.Namespace+"/"+u.Release || helm.HoldsValuesOf(live, u.public.All())
 	}
-	r.render(ctx, u, u.Input.Kinds, view)
+	r.render(ctx, u, u.Input.Kinds, r.Reader(u, view))
 	if u.Broken {
 		// The chart may need an object that it then takes over.
 		view.Hidden = nil
-		r.render(ctx, u, u.Input.Kinds, view)
+		r.render(ctx, u, u.Input.Kinds, r.Reader(u, view))
 	}
 	u.Digest, u.Looked = u.public.Digest, true
 }

@@ -4,58 +4,84 @@ import (
 	"context"
 	"encoding/base64"
 	"encoding/json"
-	"slices"
+	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/eks-slipway/slipway/internal/helm"
 	"github.com/eks-slipway/slipway/internal/kube"
+	"github.com/eks-slipway/slipway/internal/secret"
 )
 
-// Reader returns a cluster to which some objects are coming. What a unit reads from its Secrets is kept out of all output.
-func (r *Renderer) Reader(u *Unit, cluster *kube.Client, coming []*helm.Object) helm.Cluster {
-	return maskingReader{helm.View{Cluster: helm.Direct{Client: cluster}, Coming: coming}, r, u}
+// Reader returns a view of the cluster for a unit. What the unit reads from its Secrets is kept out of all output.
+func (r *Renderer) Reader(u *Unit, view helm.View) helm.Cluster {
+	if r.Masker == nil {
+		return view
+	}
+	return maskingReader{view, r.Masker, sync.OnceValue(u.publicText)}
 }
 
 type maskingReader struct {
 	helm.Cluster
-	renderer *Renderer
-	unit     *Unit
+	masker *secret.Masker
+	public func() string
 }
-
-// minSecret is the length below which a Secret's value would mask ordinary words and numbers.
-const minSecret = 5
 
 func (m maskingReader) Lookup(ctx context.Context, ref kube.Ref) ([]map[string]any, error) {
 	objects, err := m.Cluster.Lookup(ctx, ref)
-	if m.renderer.Masker == nil || !ref.Is("", "Secret") {
-		return objects, err
-	}
 	for _, object := range objects {
-		if kube.Text(object, "type") == "helm.sh/release.v1" {
-			continue
-		}
-		for key := range kube.Map(object, "data") {
-			encoded := kube.Text(object, "data", key)
-			value, _ := base64.StdEncoding.DecodeString(encoded)
-			switch {
-			case m.unit.shows(string(value)):
-			case ref.Name != "" && len(value) >= minSecret:
-				m.renderer.Masker.Add(string(value))
-			default:
-				m.renderer.Masker.AddParts(string(value), encoded)
+		if ref.Is("", "Secret") && kube.Text(object, "type") != "helm.sh/release.v1" {
+			for _, value := range secretValues(object) {
+				m.mask(value, ref.Name != "")
 			}
 		}
 	}
 	return objects, err
 }
 
-// shows reports whether a text is in a unit's values or objects even when lookup finds nothing, as a user's name or a host is.
-func (u *Unit) shows(text string) bool {
+// minSecret is the length below which a Secret's value would mask ordinary words and numbers.
+const minSecret = 5
+
+var word = regexp.MustCompile(`[^\s"',:=]{8,}`)
+
+// mask passes over what the unit shows anyway, such as a user's name, a host or most of a file.
+func (m maskingReader) mask(value string, askedByName bool) {
+	if strings.Contains(m.public(), value) {
+		return
+	}
+	if askedByName && len(value) >= minSecret && !strings.Contains(strings.TrimSpace(value), "\n") {
+		m.masker.Add(value)
+		return
+	}
+	m.masker.AddParts(value, base64.StdEncoding.EncodeToString([]byte(value)))
+	for _, part := range word.FindAllString(value, -1) {
+		if askedByName && !strings.Contains(m.public(), part) {
+			m.masker.AddParts(part)
+		}
+	}
+}
+
+func secretValues(object map[string]any) []string {
+	var values []string
+	for key := range kube.Map(object, "data") {
+		value, _ := base64.StdEncoding.DecodeString(kube.Text(object, "data", key))
+		values = append(values, string(value))
+	}
+	return values
+}
+
+// publicText returns all that a unit's values and objects hold when lookup finds nothing.
+func (u *Unit) publicText() string {
 	// The values are maps, lists and scalars, which always encode.
 	values, _ := json.Marshal(u.Input.Values)
-	encoded := base64.StdEncoding.EncodeToString([]byte(text))
-	return text == u.Key || text == u.Namespace || strings.Contains(string(values), `"`+text+`"`) ||
-		slices.ContainsFunc(u.public.All(), func(o *helm.Object) bool {
-			return !o.IsCRD() && (strings.Contains(o.Text, text) || strings.Contains(o.Text, encoded))
-		})
+	texts := []string{u.Key, u.Namespace, string(values)}
+	for _, o := range u.public.All() {
+		if o.Is("", "Secret") {
+			texts = append(texts, secretValues(o.Data)...)
+		}
+		if !o.IsCRD() {
+			texts = append(texts, o.Text)
+		}
+	}
+	return strings.Join(texts, "\n")
 }

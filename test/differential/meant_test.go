@@ -90,7 +90,8 @@ func unlike() []scenario {
 			{name: "upgrade", action: plainUp(`{pond: true}`), differences: slices.Concat(newCRD, allow(looseCRDs, `writes: nothing \| customresourcedefinitions`))},
 			{name: "uninstall", action: down, differences: slices.Concat(newCRD, allow("Data",
 				`live (customresourcedefinitions/ponds.own.example.com|persistentvolumeclaims/data): absent \| present`,
-				`writes: -customresourcedefinitions -persistentvolumeclaims \| [^-]*`,
+				// The deletion of its CRD may take the Pond before Helm gets to it.
+				`writes: -customresourcedefinitions -persistentvolumeclaims \| [^-]*( -ponds)?`,
 			))},
 		}},
 	}

@@ -86,13 +86,14 @@ func leavesOf(object map[string]any, nameless map[string]bool) []leaf {
 	return leaves
 }
 
-// itemNames returns nil unless each item has a name of its own.
+// itemNames returns nil unless each item has a name of its own. Templates end a list with an empty item to avoid a last comma.
 func itemNames(list []any) []string {
-	for _, key := range []string{"name", "username", "userName", "user", "login"} {
+	for _, key := range []string{"name", "username", "userName", "user", "login", "account", "email"} {
 		var names []string
 		for _, item := range list {
-			fields, _ := item.(map[string]any)
-			if name := kube.Text(fields, key); name != "" && !slices.Contains(names, name) {
+			fields, isMap := item.(map[string]any)
+			name := kube.Text(fields, key)
+			if (name != "" || isMap && len(fields) == 0) && !slices.Contains(names, name) {
 				names = append(names, name)
 			}
 		}
