@@ -300,6 +300,16 @@ func TestAListsItemsAreToldApartByTheirUser(t *testing.T) {
 	}
 }
 
+func TestAValueThatYAMLWouldMisreadIsDrawnAgain(t *testing.T) {
+	// One in 38 of these is a number, so that some of 300 would be.
+	for range 300 {
+		d := succeed(t, nil, ownRecord, "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: c}\ndata:\n  id: {{ randAlphaNum 2 }}\n")
+		if kube.Text(d.Objects[0].Data, "data", "id") == "" {
+			t.Fatal(d.Objects[0].Text)
+		}
+	}
+}
+
 func TestWhatIsMadeOfAValueAgreesWithIt(t *testing.T) {
 	const password = `{{ $p := randAlphaNum 16 | sha1sum }}`
 	first := succeed(t, nil, ownRecord, secretWith(password, `a: "{{ $p }}"`))

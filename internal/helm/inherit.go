@@ -3,6 +3,7 @@ package helm
 import (
 	"bytes"
 	"context"
+	"errors"
 	"maps"
 	"slices"
 
@@ -15,6 +16,10 @@ import (
 // keepValues renders the chart with the generated values that its objects already hold.
 func (d *Draft) keepValues(ctx context.Context, live Live) error {
 	probe, shifted, err := d.probes(ctx, live)
+	for draws := 1; draws < maxDraws && d.unlucky(probe, err); draws++ {
+		live.Random.Seed = generated.Fresh().Seed
+		probe, shifted, err = d.probes(ctx, live)
+	}
 	if err != nil || !probe.Random {
 		d.Rendering, d.asRendered = probe, probe.raw()
 		return err
@@ -45,6 +50,20 @@ func (d *Draft) keepValues(ctx context.Context, live Live) error {
 		return err
 	}
 	return d.keepUnseen(ctx)
+}
+
+const maxDraws = 8
+
+// unlucky reports whether random values may have broken a template that does not quote them, as one of only digits does.
+// Such a value would be kept, and so fail each later run too.
+func (d *Draft) unlucky(probe *Rendering, err error) bool {
+	if !d.in.Repeatable.Random {
+		return false
+	}
+	if _, unreadable := errors.AsType[*FileError](err); err != nil {
+		return unreadable
+	}
+	return slices.ContainsFunc(generated.Pairs(d.in.Repeatable.raw(), probe.raw()), generated.Pair.LosesText)
 }
 
 func landingsOf(probe, shifted *Rendering) *generated.Landings {

@@ -52,6 +52,17 @@ func (p Pair) DataDiffers() bool {
 	return slices.ContainsFunc([]string{"data", "stringData", "binaryData"}, func(key string) bool { return !reflect.DeepEqual(p.Object[key], p.Twin[key]) })
 }
 
+// LosesText reports whether the twin has a number or a truth value where the object has text.
+func (p Pair) LosesText() bool {
+	nameless := p.nameless()
+	twins := byName(leavesOf(p.Twin, nameless))
+	return slices.ContainsFunc(leavesOf(p.Object, nameless), func(l leaf) bool {
+		_, isText := l.value.(string)
+		_, staysText := twins[l.name()].value.(string)
+		return isText && !staysText && twins[l.name()].value != nil
+	})
+}
+
 // runsOnce reports whether the object is a Job or a hook's Pod, which a new name runs again.
 func (p Pair) runsOnce() bool {
 	ref := kube.RefOf(p.Object)
