@@ -96,13 +96,17 @@ func (d *Draft) Keys() Keys {
 // Guard returns a deletion that spares the keys for as long as a claim is there.
 // A hook's Secret is among them, since Helm leaves it and charts rely on that.
 func (k Keys) Guard(d kube.Deletion) kube.Deletion {
+	if len(k.IDs) > 0 {
+		d.KeysOf = k.Release
+	}
 	d.Key = func(live map[string]any) bool {
 		ref := kube.RefOf(live)
 		return slices.Contains(k.IDs, ref.ID()) || ref.Is("", "Secret") && IsHook(live)
 	}
 	d.Claim = func(live map[string]any) bool {
-		claim := kube.RefOf(live)
-		return kube.LabelsOf(live)["app.kubernetes.io/instance"] == k.Release && k.Release != "" || slices.ContainsFunc(k.Objects, func(o *Object) bool {
+		claim, labels := kube.RefOf(live), kube.LabelsOf(live)
+		labelled := k.Release != "" && (labels["app.kubernetes.io/instance"] == k.Release || labels[kube.KeysLabel] == k.Release)
+		return labelled || slices.ContainsFunc(k.Objects, func(o *Object) bool {
 			_, made := kube.ClaimOrdinal(o.Data, claim)
 			return o.Namespace == claim.Namespace && (made || o.ID() == claim.ID() || slices.Contains(kube.MountedClaims(o.Data), claim.Name))
 		})

@@ -24,6 +24,8 @@ type Deletion struct {
 	// Key says whether an object holds a password to data. It stays if a claim does: one that the deletion leaves behind,
 	// or one of which Claim says that it is the caller's.
 	Key, Claim func(live map[string]any) bool
+	// KeysOf is the release that has such passwords, if any.
+	KeysOf string
 }
 
 // Verdict is what a deletion comes to.

@@ -8,6 +8,9 @@ import (
 // KeptLabel marks a Secret or ConfigMap that outlived its release because it opens a claim's data.
 const KeptLabel = "slipway.dev/kept-for-data"
 
+// KeysLabel names, on a kept claim, the release that has its passwords. No workload may be left to tell.
+const KeysLabel = "slipway.dev/passwords-of"
+
 // KeyKinds returns the kinds that can have KeptLabel.
 func KeyKinds() []Ref { return []Ref{Core("Secret", "", ""), Core("ConfigMap", "", "")} }
 
@@ -79,6 +82,17 @@ func (g Guard) opens(ctx context.Context, secret Ref, claims []Ref) (bool, error
 			return slices.Contains(claims, Core("PersistentVolumeClaim", secret.Namespace, name))
 		})
 	}), err
+}
+
+// markClaims notes on the claims among some kept objects which release has their passwords.
+func (g Guard) markClaims(ctx context.Context, kept []map[string]any, release string) error {
+	return All(ctx, kept, func(ctx context.Context, live map[string]any) error {
+		ref, ours := RefOf(live), OwnerOf(live) == "" || OwnerOf(live) == g.Owner
+		if release == "" || !ours || !ref.Is("", "PersistentVolumeClaim") || LabelsOf(live)[KeysLabel] == release || g.Expendable != nil {
+			return nil
+		}
+		return g.Cluster.Label(ctx, ref, map[string]any{KeysLabel: release})
+	})
 }
 
 func (g Guard) markKey(ctx context.Context, live map[string]any) error {

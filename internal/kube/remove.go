@@ -91,7 +91,7 @@ func (g Guard) prepare(ctx context.Context, d Deletion, report func(string)) (go
 		if err := All(ctx, slices.Concat(v.Kept, v.Swept), g.label); err != nil {
 			return err
 		}
-		if err := All(ctx, v.keys, g.markKey); err != nil {
+		if err := errors.Join(All(ctx, v.keys, g.markKey), g.markClaims(ctx, v.Kept, d.KeysOf)); err != nil {
 			return err
 		}
 		return All(ctx, v.cuts, g.Cluster.cut)
