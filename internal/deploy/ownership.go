@@ -2,6 +2,7 @@ package deploy
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 
@@ -102,6 +103,10 @@ func (l *live) othersCRDs(ctx context.Context) (othersData, error) {
 	})
 	lists, err := kube.Each(ctx, histories, func(ctx context.Context, h helm.History) ([]kube.Ref, error) {
 		earlier, err := l.releases.Earlier(ctx, h)
+		// Its own tool has just removed it, so it ships nothing.
+		if errors.Is(err, helm.ErrRecordGone) {
+			return nil, nil
+		}
 		if err != nil {
 			return nil, err
 		}

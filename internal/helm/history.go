@@ -3,6 +3,7 @@ package helm
 import (
 	"context"
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -133,6 +134,9 @@ func (r *Releases) Histories(ctx context.Context) (map[string]History, error) {
 	return all, nil
 }
 
+// ErrRecordGone is a record that someone has deleted since its release was listed.
+var ErrRecordGone = errors.New("was deleted while it was being read; run the command again")
+
 // Read returns one revision's record.
 func (r *Releases) Read(ctx context.Context, h History, revision Revision) (*Record, error) {
 	secret, err := r.Cluster.Get(ctx, h.secret(revision.Number))
@@ -140,7 +144,7 @@ func (r *Releases) Read(ctx context.Context, h History, revision Revision) (*Rec
 		return nil, err
 	}
 	if secret == nil {
-		return nil, fmt.Errorf("revision %d of release %s was deleted while it was being read; run the command again", revision.Number, h)
+		return nil, fmt.Errorf("revision %d of release %s %w", revision.Number, h, ErrRecordGone)
 	}
 	record, err := decodeRecord(base64.NewDecoder(base64.StdEncoding, strings.NewReader(kube.Text(secret, "data", "release"))))
 	if err != nil {
