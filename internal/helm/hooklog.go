@@ -1,7 +1,6 @@
 package helm
 
 import (
-	"encoding/base64"
 	"fmt"
 	"slices"
 	"strings"
@@ -50,11 +49,7 @@ func secretValues(objects []*Object) []string {
 		for key := range kube.Map(o.Data, "stringData") {
 			values = append(values, kube.Text(o.Data, "stringData", key))
 		}
-		for key := range kube.Map(o.Data, "data") {
-			// The server refuses a value that is not base64, so no pod has seen it.
-			decoded, _ := base64.StdEncoding.DecodeString(kube.Text(o.Data, "data", key))
-			values = append(values, string(decoded))
-		}
+		values = append(values, kube.SecretData(o.Data)...)
 	}
 	return slices.DeleteFunc(values, func(value string) bool { return len(value) < minMasked })
 }

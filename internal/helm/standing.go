@@ -18,14 +18,8 @@ func (r *Releases) standing(ctx context.Context, hooks []*Object, ids []string) 
 		installs := o.Runs(release.HookPreInstall, release.HookPostInstall, release.HookPreUpgrade, release.HookPostUpgrade)
 		return !installs || !slices.Contains(ids, o.ID())
 	})
-	live, err := kube.Each(ctx, Refs(hooks), r.Cluster.Metadata)
-	var standing []*Object
-	for i, o := range hooks {
-		if live[i] != nil {
-			standing = append(standing, o)
-		}
-	}
-	return standing, err
+	missing, err := r.missing(ctx, hooks)
+	return Without(hooks, missing), err
 }
 
 // standingHooks returns the hooks that the deployed revision left in the cluster with generated values in them.

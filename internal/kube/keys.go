@@ -2,6 +2,7 @@ package kube
 
 import (
 	"context"
+	"encoding/base64"
 	"slices"
 )
 
@@ -23,6 +24,16 @@ func MountedClaims(workload map[string]any) []string {
 		}
 	}
 	return names
+}
+
+// SecretData returns the values in a Secret's data, decoded. The server refuses one that is not base64, so no pod sees such a one.
+func SecretData(secret map[string]any) []string {
+	var values []string
+	for key := range Map(secret, "data") {
+		value, _ := base64.StdEncoding.DecodeString(Text(secret, "data", key))
+		values = append(values, string(value))
+	}
+	return values
 }
 
 // UsedSecrets returns the names of the Secrets that a workload's pods mount or take variables from.
@@ -54,12 +65,14 @@ func (g Guard) keepKeys(ctx context.Context, v *Verdict, d Deletion, data []map[
 	for _, live := range v.Going {
 		// A deletion that resumes may no longer be able to tell the claims.
 		keep := LabelsOf(live).Has(KeptLabel) && !g.expendable(live)
-		if !keep && d.Key != nil && d.Key(live) {
+		isKey := d.Key != nil && d.Key(live)
+		keep = keep || isKey && needed
+		if isKey && !keep {
 			opens, err := g.opens(ctx, RefOf(live), RefsOf(data))
 			if err != nil {
 				return err
 			}
-			keep = needed || opens
+			keep = opens
 		}
 		if keep {
 			v.keys = append(v.keys, live)

@@ -31,7 +31,7 @@ func (m maskingReader) Lookup(ctx context.Context, ref kube.Ref) ([]map[string]a
 	objects, err := m.Cluster.Lookup(ctx, ref)
 	for _, object := range objects {
 		if ref.Is("", "Secret") && kube.Text(object, "type") != "helm.sh/release.v1" {
-			for _, value := range secretValues(object) {
+			for _, value := range kube.SecretData(object) {
 				m.mask(value, ref.Name != "")
 			}
 		}
@@ -61,15 +61,6 @@ func (m maskingReader) mask(value string, askedByName bool) {
 	}
 }
 
-func secretValues(object map[string]any) []string {
-	var values []string
-	for key := range kube.Map(object, "data") {
-		value, _ := base64.StdEncoding.DecodeString(kube.Text(object, "data", key))
-		values = append(values, string(value))
-	}
-	return values
-}
-
 // publicText returns all that a unit's values and objects hold when lookup finds nothing.
 func (u *Unit) publicText() string {
 	// The values are maps, lists and scalars, which always encode.
@@ -77,7 +68,7 @@ func (u *Unit) publicText() string {
 	texts := []string{u.Key, u.Namespace, string(values)}
 	for _, o := range u.public.All() {
 		if o.Is("", "Secret") {
-			texts = append(texts, secretValues(o.Data)...)
+			texts = append(texts, kube.SecretData(o.Data)...)
 		}
 		if !o.IsCRD() {
 			texts = append(texts, o.Text)
