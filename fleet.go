@@ -13,8 +13,8 @@ import (
 
 	"github.com/eks-slipway/slipway/blueprint"
 	"github.com/eks-slipway/slipway/diag"
+	"github.com/eks-slipway/slipway/internal/chart/limit"
 	"github.com/eks-slipway/slipway/internal/deploy"
-	"github.com/eks-slipway/slipway/internal/helm/limit"
 	"github.com/eks-slipway/slipway/plan"
 )
 

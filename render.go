@@ -10,8 +10,8 @@ import (
 
 	"github.com/eks-slipway/slipway/blueprint"
 	"github.com/eks-slipway/slipway/diag"
+	"github.com/eks-slipway/slipway/internal/chart"
 	"github.com/eks-slipway/slipway/internal/deploy"
-	"github.com/eks-slipway/slipway/internal/helm"
 	"github.com/eks-slipway/slipway/internal/kube"
 	"github.com/eks-slipway/slipway/internal/render"
 	"github.com/eks-slipway/slipway/internal/resolve"
@@ -67,7 +67,7 @@ func Render(ctx context.Context, b *blueprint.Blueprint, o Options) (*Rendering,
 }
 
 func copiesSecrets(u *render.Unit, masker *secret.Masker) bool {
-	return u.Looked && slices.ContainsFunc(cmp.Or(u.Printable, u.Rendering).All(), func(o *helm.Object) bool { return masker.Text(o.Text) != o.Text })
+	return u.Looked && slices.ContainsFunc(cmp.Or(u.Printable, u.Rendering).All(), func(o *chart.Object) bool { return masker.Text(o.Text) != o.Text })
 }
 
 // chosen returns the named units, or all, each after those that it needs.
@@ -98,7 +98,7 @@ func namespacesOf(result *render.Result, units []*render.Unit) ([]Object, error)
 		used, rendered := false, false
 		for _, u := range units {
 			used = used || slices.Contains(result.Order.Step(render.AddonStep(u.Key)).Needs, render.NamespaceStep(namespace.Name))
-			rendered = rendered || slices.ContainsFunc(u.Objects, func(o *helm.Object) bool { return o.Is("", "Namespace") && o.Name == namespace.Name })
+			rendered = rendered || slices.ContainsFunc(u.Objects, func(o *chart.Object) bool { return o.Is("", "Namespace") && o.Name == namespace.Name })
 		}
 		if !used || rendered && len(namespace.Labels) == 0 {
 			continue
@@ -134,7 +134,7 @@ func (p printer) unit(_ context.Context, u *render.Unit) ([]Object, error) {
 }
 
 // text keeps an object as the chart wrote it, unless it lacks its namespace or holds a secret.
-func (p printer) text(o *helm.Object, landing *render.Landing) ([]byte, error) {
+func (p printer) text(o *chart.Object, landing *render.Landing) ([]byte, error) {
 	placed := o.Namespace == "" || o.Namespace == kube.RefOf(o.Data).Namespace
 	if placed && !p.masked {
 		return []byte(o.Text), nil
@@ -149,7 +149,7 @@ func (p printer) text(o *helm.Object, landing *render.Landing) ([]byte, error) {
 	return yaml.Marshal(object)
 }
 
-func (p printer) mask(o *helm.Object, landing *render.Landing) map[string]any {
+func (p printer) mask(o *chart.Object, landing *render.Landing) map[string]any {
 	var tree any = o.Copy()
 	if landing.Touches(o.Ref) {
 		tree = landing.MaskDependent(tree)

@@ -6,7 +6,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/eks-slipway/slipway/diag"
-	"github.com/eks-slipway/slipway/internal/helm"
+	"github.com/eks-slipway/slipway/internal/chart"
 	"github.com/eks-slipway/slipway/internal/kube/apis"
 	"github.com/eks-slipway/slipway/internal/render"
 )
@@ -21,9 +21,9 @@ func (r *run) newerKubernetes() diag.Findings {
 }
 
 // sameFileAndKind groups objects, so that a file of forty CRDs gives one finding.
-func sameFileAndKind(objects []*helm.Object) [][]*helm.Object {
+func sameFileAndKind(objects []*chart.Object) [][]*chart.Object {
 	type key struct{ file, apiVersion, kind string }
-	var groups [][]*helm.Object
+	var groups [][]*chart.Object
 	index := map[key]int{}
 	for _, o := range objects {
 		k := key{o.File, o.APIVersion, o.Kind}
@@ -36,7 +36,7 @@ func sameFileAndKind(objects []*helm.Object) [][]*helm.Object {
 }
 
 // uses words what a group of objects does, to follow the name of the first.
-func uses(group []*helm.Object) string {
+func uses(group []*chart.Object) string {
 	if len(group) == 1 {
 		return " uses " + group[0].APIVersion
 	}
@@ -110,7 +110,7 @@ func replace(u *render.Unit, gvk schema.GroupVersionKind, minor int) string {
 // Helm can neither upgrade nor uninstall a release whose record names an API that is gone.
 // The findings have no add-on and no position.
 func Stored(release, manifest string, minor int) diag.Findings {
-	objects, err := helm.Parser{}.Parse("", manifest)
+	objects, err := chart.Parser{}.Parse("", manifest)
 	if err != nil {
 		return diag.Findings{diag.Warningf(diag.RemovedAPI, diag.Position{}, "the installed release %s cannot be checked for Kubernetes 1.%d: %v", release, minor, err).
 			WithFix(`read it with "helm get manifest"`)}

@@ -8,7 +8,7 @@ import (
 
 	"github.com/eks-slipway/slipway/diag"
 	"github.com/eks-slipway/slipway/internal/catalog"
-	"github.com/eks-slipway/slipway/internal/helm"
+	"github.com/eks-slipway/slipway/internal/chart"
 	"github.com/eks-slipway/slipway/internal/kube"
 	"github.com/eks-slipway/slipway/internal/render"
 	"github.com/eks-slipway/slipway/internal/resolve"
@@ -46,7 +46,7 @@ func (r *run) balancers(ctx context.Context) diag.Findings {
 	return findings
 }
 
-func (b balancerCheck) rendered(ctx context.Context, u *render.Unit, o *helm.Object) diag.Findings {
+func (b balancerCheck) rendered(ctx context.Context, u *render.Unit, o *chart.Object) diag.Findings {
 	wanted := exposureOf(o.Data)
 	if publicByAccident(wanted) && controllerOf(o.Data, b.fallback()) == builtIn && !b.hasController() {
 		return diag.Findings{accident(u, o)}
@@ -113,7 +113,7 @@ func (b balancerCheck) hasController() bool {
 	return len(b.running()) > 0
 }
 
-func isAWSController(o *helm.Object) bool {
+func isAWSController(o *chart.Object) bool {
 	return o.Is("apps", "Deployment") && kube.LabelsOf(o.Data)[nameLabel] == awsControllerName
 }
 
@@ -135,7 +135,7 @@ func defaultScheme(deployments []map[string]any) string {
 	return resolve.Internal
 }
 
-func accident(u *render.Unit, o *helm.Object) diag.Finding {
+func accident(u *render.Unit, o *chart.Object) diag.Finding {
 	f := about(u, o, diag.PublicBalancer, " gets a public load balancer from EKS's built-in controller, though nothing asks for a public one")
 	return warningIf(true, f.WithFix(`annotate it with %s: "true", or "false" if it is to be public; or add the add-on %s`,
 		resolve.InternalAnnotation, awsControllerName))

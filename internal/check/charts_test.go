@@ -15,8 +15,8 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/eks-slipway/slipway/diag"
+	"github.com/eks-slipway/slipway/internal/chart"
 	"github.com/eks-slipway/slipway/internal/check/servertest"
-	"github.com/eks-slipway/slipway/internal/helm"
 	"github.com/eks-slipway/slipway/internal/kube"
 	"github.com/eks-slipway/slipway/internal/sandbox/sandboxtest"
 )
@@ -37,13 +37,13 @@ func TestRealChartsAgreeWithTheServer(t *testing.T) {
 	for _, name := range slices.Sorted(maps.Keys(charts)) {
 		t.Run(name, func(t *testing.T) {
 			unpack(t, txtar.Parse(fmt.Appendf(nil, "-- b.yaml --\ncluster: {kubeContext: c, version: '1.%d'}\naddons: {app: %s}\n", server.Minor, charts[name])))
-			r := &run{Input: prepare(t, "b.yaml", "", []*helm.Object{})}
+			r := &run{Input: prepare(t, "b.yaml", "", []*chart.Object{})}
 			r.definitions = definitionsOf(r.Result)
 			u := r.Result.Units[0]
 			for _, f := range unknownValues(u) {
 				t.Error(f)
 			}
-			defined := map[*helm.Object]error{}
+			defined := map[*chart.Object]error{}
 			for _, o := range u.All() {
 				crd := r.definitions[o.GVK().GroupKind()]
 				if _, tried := defined[crd]; crd != nil && !tried {
@@ -72,9 +72,9 @@ func TestRealChartsAgreeWithTheServer(t *testing.T) {
 }
 
 // verdict is what the checks of APIs and objects say of one object.
-func (r *run) verdict(t *testing.T, o *helm.Object) error {
+func (r *run) verdict(t *testing.T, o *chart.Object) error {
 	u := *r.Result.Units[0]
-	u.Rendering = &helm.Rendering{Objects: []*helm.Object{o}}
+	u.Rendering = &chart.Rendering{Objects: []*chart.Object{o}}
 	var findings diag.Findings
 	if findings = r.unservedAPIs(&u); findings.Err() == nil {
 		findings = r.object(t.Context(), &u, o)
@@ -82,7 +82,7 @@ func (r *run) verdict(t *testing.T, o *helm.Object) error {
 	return findings.Err()
 }
 
-func answer(server *servertest.Server, o *helm.Object) error {
+func answer(server *servertest.Server, o *chart.Object) error {
 	err := server.Try(o.Copy())
 	// Admission asks for a pod's service account, which a dry run has not made. It comes before validation.
 	if o.Kind == "Pod" && apierrors.IsForbidden(err) {

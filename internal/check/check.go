@@ -16,8 +16,8 @@ import (
 	"github.com/eks-slipway/slipway/blueprint"
 	"github.com/eks-slipway/slipway/diag"
 	"github.com/eks-slipway/slipway/internal/catalog"
+	"github.com/eks-slipway/slipway/internal/chart"
 	"github.com/eks-slipway/slipway/internal/cloud"
-	"github.com/eks-slipway/slipway/internal/helm"
 	"github.com/eks-slipway/slipway/internal/render"
 )
 
@@ -121,7 +121,7 @@ func (r *run) has(role catalog.Role) bool {
 }
 
 // about returns an error about one object. The message goes on from the object's name and file.
-func about(u *render.Unit, o *helm.Object, code diag.Code, format string, args ...any) diag.Finding {
+func about(u *render.Unit, o *chart.Object, code diag.Code, format string, args ...any) diag.Finding {
 	f := u.Errorf(code, "%s", fmt.Sprintf(format, args...))
 	f.Object = o.String()
 	// A plain object's file is the user's own, and comes with its line.

@@ -16,15 +16,16 @@ import (
 	"github.com/eks-slipway/slipway/blueprint"
 	"github.com/eks-slipway/slipway/diag"
 	"github.com/eks-slipway/slipway/internal/catalog"
+	"github.com/eks-slipway/slipway/internal/chart"
 	"github.com/eks-slipway/slipway/internal/cloud"
-	"github.com/eks-slipway/slipway/internal/helm"
 	"github.com/eks-slipway/slipway/internal/kube/apis"
+	"github.com/eks-slipway/slipway/internal/release"
 	"github.com/eks-slipway/slipway/internal/render"
 	"github.com/eks-slipway/slipway/internal/resolve"
 )
 
 // prepare loads and renders a blueprint. The objects in live, if any, are a running cluster's.
-func prepare(t testing.TB, file, cacheDir string, live []*helm.Object) Input {
+func prepare(t testing.TB, file, cacheDir string, live []*chart.Object) Input {
 	t.Helper()
 	loaded, err := blueprint.Load(t.Context(), file)
 	if err != nil {
@@ -50,16 +51,16 @@ func prepare(t testing.TB, file, cacheDir string, live []*helm.Object) Input {
 	}
 	target := render.Offline(in.Minor)
 	if live != nil {
-		in.Live, target.Kinds = liveOf(live), target.Kinds.With(helm.Defined(live)...)
+		in.Live, target.Kinds = liveOf(live), target.Kinds.With(chart.Defined(live)...)
 	}
-	renderer := render.Renderer{Store: &helm.Store{Dirs: filepath.SplitList(os.Getenv("SLIPWAY_CHARTS"))}, Parser: helm.Parser{CacheDir: cacheDir}}
+	renderer := render.Renderer{Store: &chart.Store{Dirs: filepath.SplitList(os.Getenv("SLIPWAY_CHARTS"))}, Parser: chart.Parser{CacheDir: cacheDir}}
 	if in.Result, findings = renderer.Render(t.Context(), components, target); findings.Err() != nil {
 		t.Fatal(findings)
 	}
 	return in
 }
 
-func liveOf(objects []*helm.Object) *Live {
+func liveOf(objects []*chart.Object) *Live {
 	crds := map[string]map[string]any{}
 	live := &Live{StorageClasses: []map[string]any{}, CRD: func(_ context.Context, name string) (map[string]any, error) { return crds[name], nil }}
 	for _, o := range objects {
@@ -93,8 +94,8 @@ func unpack(t *testing.T, archive *txtar.Archive) {
 			text += "apiVersion: slipway.dev/v1\nkind: Blueprint\nname: test\n"
 		}
 		write(f.Name, text)
-		if chart, _, found := strings.Cut(f.Name, "/templates/"); found {
-			write(chart+"/Chart.yaml", "apiVersion: v2\nversion: 1.0.0\nname: "+filepath.Base(chart))
+		if folder, _, found := strings.Cut(f.Name, "/templates/"); found {
+			write(folder+"/Chart.yaml", "apiVersion: v2\nversion: 1.0.0\nname: "+filepath.Base(folder))
 		}
 	}
 }
@@ -115,9 +116,9 @@ func TestCases(t *testing.T) {
 			}
 			t.Run(strings.TrimSuffix(filepath.Base(file), ".txtar")+"/"+name, func(t *testing.T) {
 				unpack(t, archive)
-				var live []*helm.Object
+				var live []*chart.Object
 				if text, err := os.ReadFile(name + ".live"); err == nil {
-					if live, err = (helm.Parser{}).Parse("live", string(text)); err != nil {
+					if live, err = (chart.Parser{}).Parse("live", string(text)); err != nil {
 						t.Fatal(err)
 					}
 				}
@@ -135,9 +136,9 @@ func TestCases(t *testing.T) {
 }
 
 func TestReleaseTooLarge(t *testing.T) {
-	noise := make([]byte, helm.MaxRecord)
+	noise := make([]byte, release.MaxRecord)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
-	for filler, want := range map[string]int{base64.StdEncoding.EncodeToString(noise): 1, strings.Repeat("a", 2*helm.MaxRecord): 0} {
+	for filler, want := range map[string]int{base64.StdEncoding.EncodeToString(noise): 1, strings.Repeat("a", 2*release.MaxRecord): 0} {
 		unpack(t, txtar.Parse(fmt.Appendf(nil, `
 -- b.yaml --
 cluster: {kubeContext: c, version: "1.36"}

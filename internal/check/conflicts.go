@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/eks-slipway/slipway/diag"
-	"github.com/eks-slipway/slipway/internal/helm"
+	"github.com/eks-slipway/slipway/internal/chart"
 	"github.com/eks-slipway/slipway/internal/render"
 )
 
@@ -13,7 +13,7 @@ import (
 func (r *run) conflicts() diag.Findings {
 	type owner struct {
 		unit   *render.Unit
-		object *helm.Object
+		object *chart.Object
 	}
 	owners := map[string]owner{}
 	var findings diag.Findings

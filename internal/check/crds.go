@@ -7,14 +7,14 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/eks-slipway/slipway/diag"
-	"github.com/eks-slipway/slipway/internal/helm"
+	"github.com/eks-slipway/slipway/internal/chart"
 	"github.com/eks-slipway/slipway/internal/kube/apis"
 	"github.com/eks-slipway/slipway/internal/render"
 	"github.com/eks-slipway/slipway/internal/suggest"
 )
 
 // missingCRD reports objects of a kind that is not built in, if nothing provides it.
-func (r *run) missingCRD(u *render.Unit, group []*helm.Object) diag.Findings {
+func (r *run) missingCRD(u *render.Unit, group []*chart.Object) diag.Findings {
 	o, gvk := group[0], group[0].GVK()
 	versions, kinds := r.servedIn(gvk)
 	_, aggregated := r.Result.Kinds[gvk.GroupVersion().WithKind("")]

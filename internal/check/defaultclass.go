@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/eks-slipway/slipway/diag"
-	"github.com/eks-slipway/slipway/internal/helm"
+	"github.com/eks-slipway/slipway/internal/chart"
 	"github.com/eks-slipway/slipway/internal/kube"
 	"github.com/eks-slipway/slipway/internal/render"
 )
@@ -85,7 +85,7 @@ func isDefaultClass(object map[string]any) bool {
 	return kube.RefOf(object).Is("storage.k8s.io", "StorageClass") && hasDefaultMark(object)
 }
 
-func classChoice(u *render.Unit, o *helm.Object, others []string) diag.Finding {
+func classChoice(u *render.Unit, o *chart.Object, others []string) diag.Finding {
 	names := strings.Join(others, " and ")
 	f := u.Errorf(diag.ChoiceNeeded, "its storage class %s would become the default, and take new claims from %s", o.Name, names)
 	f.Object = o.String()

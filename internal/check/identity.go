@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/eks-slipway/slipway/diag"
-	"github.com/eks-slipway/slipway/internal/helm"
+	"github.com/eks-slipway/slipway/internal/chart"
 	"github.com/eks-slipway/slipway/internal/kube"
 	"github.com/eks-slipway/slipway/internal/render"
 	"github.com/eks-slipway/slipway/internal/resolve"
@@ -13,7 +13,7 @@ import (
 
 // identities finds IAM roles that no pod would get.
 func (r *run) identities() diag.Findings {
-	accounts := map[kube.Ref]*helm.Object{}
+	accounts := map[kube.Ref]*chart.Object{}
 	for _, u := range r.Result.Units {
 		for _, o := range u.All() {
 			if o.Is("", "ServiceAccount") {

@@ -15,7 +15,7 @@ import (
 
 	"github.com/eks-slipway/slipway/blueprint"
 	"github.com/eks-slipway/slipway/internal/catalog"
-	"github.com/eks-slipway/slipway/internal/helm"
+	"github.com/eks-slipway/slipway/internal/chart"
 	"github.com/eks-slipway/slipway/internal/kube"
 )
 
@@ -100,7 +100,7 @@ func convert[T any](raw map[string]any) (T, bool) {
 	return typed, err == nil
 }
 
-func nodePool(o *helm.Object) pool {
+func nodePool(o *chart.Object) pool {
 	template, _ := convert[struct {
 		Metadata metav1.ObjectMeta `json:"metadata"`
 		Spec     struct {

@@ -11,8 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/eks-slipway/slipway/diag"
+	"github.com/eks-slipway/slipway/internal/chart"
 	"github.com/eks-slipway/slipway/internal/check/validate"
-	"github.com/eks-slipway/slipway/internal/helm"
 	"github.com/eks-slipway/slipway/internal/kube/apis"
 	"github.com/eks-slipway/slipway/internal/render"
 	"github.com/eks-slipway/slipway/internal/suggest"
@@ -32,7 +32,7 @@ func (r *run) objectJobs() []job {
 			switch _, known := apis.Lookup(o.GVK()); {
 			case !served:
 			case o.IsCRD():
-				batches = append(batches, batch{u, []*helm.Object{o}, len(o.JSON), true})
+				batches = append(batches, batch{u, []*chart.Object{o}, len(o.JSON), true})
 			case known:
 				builtIn.objects, builtIn.size = append(builtIn.objects, o), builtIn.size+len(o.JSON)
 			default:
@@ -52,7 +52,7 @@ func (r *run) objectJobs() []job {
 // batch is objects of one unit that are validated together.
 type batch struct {
 	unit    *render.Unit
-	objects []*helm.Object
+	objects []*chart.Object
 	size    int
 	// builtIn objects are judged by rules that no cluster changes, so a pass can be remembered.
 	builtIn bool
@@ -75,7 +75,7 @@ func (r *run) batch(ctx context.Context, b batch) diag.Findings {
 	return r.passed.once("objects", content, check)
 }
 
-func (r *run) object(ctx context.Context, u *render.Unit, o *helm.Object) diag.Findings {
+func (r *run) object(ctx context.Context, u *render.Unit, o *chart.Object) diag.Findings {
 	if len(o.JSON) > maxObject {
 		return diag.Findings{about(u, o, diag.InvalidObject, ": it has %d KiB, and an API server reads at most %d", len(o.JSON)>>10, maxObject>>10).
 			WithFix("split it, or move the data to a volume")}
@@ -118,7 +118,7 @@ func (r *run) validator(ctx context.Context, gvk schema.GroupVersionKind) *valid
 	return compile.(func() *validate.Custom)()
 }
 
-func objectFinding(u *render.Unit, o *helm.Object, p validate.Problem) diag.Finding {
+func objectFinding(u *render.Unit, o *chart.Object, p validate.Problem) diag.Finding {
 	f := about(u, o, diag.InvalidObject, ": %s", p)
 	steps := strings.FieldsFunc(p.Field, func(r rune) bool { return r == '.' || r == '[' || r == ']' })
 	where := "the object"
@@ -196,7 +196,7 @@ func asList(v any) []any {
 }
 
 // definitions are the CRDs that the blueprint installs.
-type definitions map[schema.GroupKind]*helm.Object
+type definitions map[schema.GroupKind]*chart.Object
 
 func definitionsOf(result *render.Result) definitions {
 	all := definitions{}

@@ -2,7 +2,7 @@ package check
 
 import (
 	"github.com/eks-slipway/slipway/diag"
-	"github.com/eks-slipway/slipway/internal/helm"
+	"github.com/eks-slipway/slipway/internal/release"
 	"github.com/eks-slipway/slipway/internal/render"
 )
 
@@ -13,18 +13,18 @@ func (r *run) releaseSize(u *render.Unit) diag.Findings {
 		return nil
 	}
 	return r.passed.once("size", []byte(u.Digest), func() diag.Findings {
-		size, err := helm.RecordSize(u.Input, u.Rendering)
+		size, err := release.RecordSize(u.Input, u.Rendering)
 		if err != nil {
 			return diag.Findings{u.Errorf(diag.InvalidValue, "Helm cannot record the release: %v", err).WithFix("use only values that JSON can hold")}
 		}
-		if size <= helm.MaxRecord {
+		if size <= release.MaxRecord {
 			return nil
 		}
 		fix := "list files that the chart does not need in .helmignore, or move its CRDs to a chart of their own"
 		if u.Chart == nil {
 			fix = "split the manifests between two add-ons"
 		}
-		return diag.Findings{u.Errorf(diag.ReleaseTooLarge, "Helm's record of the release %s would take %d KiB, and a Secret holds %d", u.Release, size>>10, helm.MaxRecord>>10).
+		return diag.Findings{u.Errorf(diag.ReleaseTooLarge, "Helm's record of the release %s would take %d KiB, and a Secret holds %d", u.Release, size>>10, release.MaxRecord>>10).
 			WithFix("%s", fix)}
 	})
 }

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/eks-slipway/slipway/diag"
-	"github.com/eks-slipway/slipway/internal/helm"
+	"github.com/eks-slipway/slipway/internal/chart"
 	"github.com/eks-slipway/slipway/internal/kube"
 	"github.com/eks-slipway/slipway/internal/render"
 	"github.com/eks-slipway/slipway/internal/suggest"
@@ -85,7 +85,7 @@ func (r *run) volumes() volumes {
 }
 
 // claimsOf returns the claims that an object is or makes.
-func claimsOf(o *helm.Object) []map[string]any {
+func claimsOf(o *chart.Object) []map[string]any {
 	if o.Is("", "PersistentVolumeClaim") {
 		return []map[string]any{o.Data}
 	}
@@ -137,7 +137,7 @@ func classOf(claim map[string]any) string {
 	return cmp.Or(kube.Text(claim, "metadata", "annotations", "volume.beta.kubernetes.io/storage-class"), kube.Text(claim, "spec", "storageClassName"))
 }
 
-func (r *run) claim(v volumes, u *render.Unit, o *helm.Object, claim map[string]any) (f diag.Finding, pending bool) {
+func (r *run) claim(v volumes, u *render.Unit, o *chart.Object, claim map[string]any) (f diag.Finding, pending bool) {
 	named := classOf(claim)
 	// These ask for a volume that exists.
 	if kube.Text(claim, "spec", "volumeName") != "" || named == "" && kube.Field(claim, "spec", "storageClassName") != nil {

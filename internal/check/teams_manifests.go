@@ -10,7 +10,7 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 
 	"github.com/eks-slipway/slipway/diag"
-	"github.com/eks-slipway/slipway/internal/helm"
+	"github.com/eks-slipway/slipway/internal/chart"
 	"github.com/eks-slipway/slipway/internal/kube"
 	"github.com/eks-slipway/slipway/internal/render"
 	"github.com/eks-slipway/slipway/internal/resolve"
@@ -44,7 +44,7 @@ func (r *run) unsafeManifests(ctx context.Context, t team, reserved map[string]r
 	return findings
 }
 
-func openSubjects(u *render.Unit, binding *helm.Object) diag.Findings {
+func openSubjects(u *render.Unit, binding *chart.Object) diag.Findings {
 	var findings diag.Findings
 	for _, subject := range kube.Items(binding.Data, "subjects") {
 		kind, name := kube.Text(subject, "kind"), kube.Text(subject, "name")
@@ -57,7 +57,7 @@ func openSubjects(u *render.Unit, binding *helm.Object) diag.Findings {
 }
 
 // unsafeRoleRef judges the role that a binding names, wherever that comes from.
-func (r *run) unsafeRoleRef(ctx context.Context, u *render.Unit, binding *helm.Object) diag.Findings {
+func (r *run) unsafeRoleRef(ctx context.Context, u *render.Unit, binding *chart.Object) diag.Findings {
 	ref := kube.Ref{APIVersion: rbacv1.SchemeGroupVersion.String(), Kind: kube.Text(binding.Data, "roleRef", "kind"), Name: kube.Text(binding.Data, "roleRef", "name")}
 	refuse := func(format string, args ...any) diag.Findings {
 		return diag.Findings{about(u, binding, diag.UnsafeGrant, " binds the %s %s, %s", ref.Kind, ref.Name, fmt.Sprintf(format, args...)).

@@ -11,7 +11,7 @@ import (
 	"k8s.io/component-helpers/resource"
 
 	"github.com/eks-slipway/slipway/internal/catalog"
-	"github.com/eks-slipway/slipway/internal/helm"
+	"github.com/eks-slipway/slipway/internal/chart"
 	"github.com/eks-slipway/slipway/internal/kube"
 	"github.com/eks-slipway/slipway/internal/render"
 )
@@ -19,7 +19,7 @@ import (
 // workload is pods that are all alike.
 type workload struct {
 	unit   *render.Unit
-	object *helm.Object
+	object *chart.Object
 	pod    corev1.PodTemplateSpec
 	// needs is what one pod requests.
 	needs amounts
@@ -58,7 +58,7 @@ func (r *run) workloads() []workload {
 
 // managedWorkloads stands in for the pods of an EKS add-on, with the least that the catalog says of them.
 func managedWorkloads(u *render.Unit) []workload {
-	w := workload{unit: u, object: &helm.Object{Ref: kube.Ref{Kind: "EKS add-on", Namespace: u.Namespace, Name: u.EKS.Name}}, needs: amounts{0, 0, 1}, replicas: 1}
+	w := workload{unit: u, object: &chart.Object{Ref: kube.Ref{Kind: "EKS add-on", Namespace: u.Namespace, Name: u.EKS.Name}}, needs: amounts{0, 0, 1}, replicas: 1}
 	paths := u.Part.Placement.NodeSelector
 	if len(paths) == 0 && (u.Has(catalog.Core) || u.Has(catalog.IdentityAgent)) {
 		w.daemon, w.pod.Spec.Tolerations = true, []corev1.Toleration{{Operator: corev1.TolerationOpExists}}

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/eks-slipway/slipway/internal/helm"
+	"github.com/eks-slipway/slipway/internal/chart"
 	"github.com/eks-slipway/slipway/internal/kube"
 	"github.com/eks-slipway/slipway/plan"
 )
@@ -16,7 +16,7 @@ const (
 	maxValue   = 2000
 )
 
-func added(o *helm.Object) plan.Change { return plan.Change{Object: o.String(), To: o.APIVersion} }
+func added(o *chart.Object) plan.Change { return plan.Change{Object: o.String(), To: o.APIVersion} }
 
 // changes words differences, with secrets masked.
 func (l *live) changes(ref kube.Ref, differences []kube.Difference) []plan.Change {

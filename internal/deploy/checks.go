@@ -10,8 +10,8 @@ import (
 	"github.com/eks-slipway/slipway/diag"
 	"github.com/eks-slipway/slipway/internal/check"
 	"github.com/eks-slipway/slipway/internal/cloud"
-	"github.com/eks-slipway/slipway/internal/helm"
 	"github.com/eks-slipway/slipway/internal/kube"
+	"github.com/eks-slipway/slipway/internal/release"
 	"github.com/eks-slipway/slipway/internal/render"
 )
 
@@ -91,11 +91,11 @@ func (s *Session) checkHops(ctx context.Context, v *view) error {
 	if v.live == nil {
 		return nil
 	}
-	others := slices.DeleteFunc(slices.Collect(maps.Values(v.histories)), func(h helm.History) bool {
+	others := slices.DeleteFunc(slices.Collect(maps.Values(v.histories)), func(h release.History) bool {
 		renewed := slices.ContainsFunc(v.result.Units, func(u *render.Unit) bool { return v.historyOf(u).String() == h.String() })
 		return h.Good().Number == 0 || renewed || h.Last().Owner == v.releases.Owner
 	})
-	found, err := kube.Each(ctx, others, func(ctx context.Context, h helm.History) (diag.Findings, error) {
+	found, err := kube.Each(ctx, others, func(ctx context.Context, h release.History) (diag.Findings, error) {
 		record, err := v.releases.Read(ctx, h, h.Good())
 		if err != nil {
 			return nil, err

@@ -7,9 +7,10 @@ import (
 
 	"github.com/eks-slipway/slipway/diag"
 	"github.com/eks-slipway/slipway/internal/cache"
+	"github.com/eks-slipway/slipway/internal/chart"
 	"github.com/eks-slipway/slipway/internal/graph"
-	"github.com/eks-slipway/slipway/internal/helm"
 	"github.com/eks-slipway/slipway/internal/kube"
+	"github.com/eks-slipway/slipway/internal/release"
 	"github.com/eks-slipway/slipway/internal/render"
 	"github.com/eks-slipway/slipway/plan"
 )
@@ -17,7 +18,7 @@ import (
 // digestAnnotation is on each object from a crds/ folder, since no record says what was last applied.
 const digestAnnotation = "slipway.dev/digest"
 
-func (l *live) wantedCRD(o *helm.Object) map[string]any {
+func (l *live) wantedCRD(o *chart.Object) map[string]any {
 	want := o.Copy()
 	kube.Ensure(want, "metadata", "labels")[kube.OwnerLabel] = l.releases.Owner
 	kube.Ensure(want, "metadata", "annotations")[digestAnnotation] = cache.Digest(o.JSON)
@@ -34,7 +35,7 @@ func (l *live) decideCRDs(ctx context.Context, u *render.Unit) error {
 		return nil
 	}
 	d := decide(plan.None, "up to date")
-	var apply []*helm.Object
+	var apply []*chart.Object
 	for _, o := range u.CRDs {
 		action, changes, err := l.decideCRD(ctx, u, o)
 		if err != nil {
@@ -59,7 +60,7 @@ func (l *live) decideCRDs(ctx context.Context, u *render.Unit) error {
 	return nil
 }
 
-func groupOf(crd *helm.Object) string {
+func groupOf(crd *chart.Object) string {
 	if crd.Definition == nil {
 		return crd.Group()
 	}
@@ -77,7 +78,7 @@ func (l *live) noteChanging(u *render.Unit) {
 	}
 }
 
-func (l *live) decideCRD(ctx context.Context, u *render.Unit, o *helm.Object) (plan.Action, []plan.Change, error) {
+func (l *live) decideCRD(ctx context.Context, u *render.Unit, o *chart.Object) (plan.Action, []plan.Change, error) {
 	if l.wanted.result.Shipper(o.Ref) != u || l.verified(o) {
 		return plan.None, nil, nil
 	}
@@ -95,9 +96,9 @@ func (l *live) decideCRD(ctx context.Context, u *render.Unit, o *helm.Object) (p
 	action, owner := plan.Update, kube.OwnerOf(existing)
 	switch {
 	case owner == l.releases.Owner:
-	case owner == "" && (helm.ReleaseOf(existing) == l.historyOf(u).String() || l.takesBack(u, existing) || l.inheritedFrom(u, existing) != nil):
-	case owner == "" && l.histories[helm.ReleaseOf(existing)].Last().Owner == l.releases.Owner:
-	case owner == "" && helm.ReleaseOf(existing) == "" && l.session.options.Adopt:
+	case owner == "" && (release.Of(existing) == l.historyOf(u).String() || l.takesBack(u, existing) || l.inheritedFrom(u, existing) != nil):
+	case owner == "" && l.histories[release.Of(existing)].Last().Owner == l.releases.Owner:
+	case owner == "" && release.Of(existing) == "" && l.session.options.Adopt:
 		action = plan.Adopt
 	default:
 		if len(kube.Lacks(existing, map[string]any{"spec": want["spec"]})) > 0 {
@@ -118,7 +119,7 @@ func (l *live) decideCRD(ctx context.Context, u *render.Unit, o *helm.Object) (p
 }
 
 // checkStoredVersions refuses a CRD that would stop serving a version in which objects may be stored.
-func (l *live) checkStoredVersions(u *render.Unit, o *helm.Object, existing map[string]any) (ok bool) {
+func (l *live) checkStoredVersions(u *render.Unit, o *chart.Object, existing map[string]any) (ok bool) {
 	ok = true
 	for _, stored := range kube.Texts(existing, "status", "storedVersions") {
 		if o.Definition != nil && len(o.Definition.Spec.Versions) > 0 && !o.Definition.Has(stored) {
@@ -138,7 +139,7 @@ func (l *live) checkConversions(ctx context.Context, u *render.Unit) error {
 		}
 		named := o.Definition.Spec.Conversion.Webhook.ClientConfig.Service
 		service := kube.Core("Service", named.Namespace, named.Name)
-		if slices.ContainsFunc(l.wanted.result.Units, func(other *render.Unit) bool { return slices.Contains(helm.Refs(other.Objects), service) }) {
+		if slices.ContainsFunc(l.wanted.result.Units, func(other *render.Unit) bool { return slices.Contains(chart.Refs(other.Objects), service) }) {
 			continue
 		}
 		existing, err := l.client.Metadata(ctx, service)
@@ -146,7 +147,7 @@ func (l *live) checkConversions(ctx context.Context, u *render.Unit) error {
 			return err
 		}
 		// One that this release made, and no longer renders, is about to go.
-		if existing != nil && helm.ReleaseOf(existing) != l.historyOf(u).String() {
+		if existing != nil && release.Of(existing) != l.historyOf(u).String() {
 			continue
 		}
 		f := u.Warningf(diag.InvalidObject, "%s has its versions converted by %s, which nothing makes", o.Ref, service).
@@ -162,19 +163,19 @@ func (l *live) checkConversions(ctx context.Context, u *render.Unit) error {
 	return nil
 }
 
-func (l *live) applyCRDs(ctx context.Context, objects []*helm.Object, report graph.Report) error {
-	err := kube.All(ctx, objects, func(ctx context.Context, o *helm.Object) error {
+func (l *live) applyCRDs(ctx context.Context, objects []*chart.Object, report graph.Report) error {
+	err := kube.All(ctx, objects, func(ctx context.Context, o *chart.Object) error {
 		err := kube.Retry(ctx, report, func() error {
 			existing, err := l.get(ctx, o)
 			want := l.wantedCRD(o)
 			if err == nil && existing != nil {
-				err = l.client.TakeFields(ctx, existing, helm.Manager)
+				err = l.client.TakeFields(ctx, existing, release.FieldManager)
 			}
 			if err == nil {
 				err = l.client.Yield(ctx, want, existing)
 			}
 			if err == nil {
-				existing, err = l.client.Apply(ctx, o.Ref, want, kube.Write{Manager: helm.Manager, Quiet: true})
+				existing, err = l.client.Apply(ctx, o.Ref, want, kube.Write{Manager: release.FieldManager, Quiet: true})
 			}
 			if err == nil {
 				l.verify(o, existing)

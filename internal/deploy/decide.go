@@ -5,7 +5,7 @@ import (
 
 	"helm.sh/helm/v4/pkg/release/common"
 
-	"github.com/eks-slipway/slipway/internal/helm"
+	"github.com/eks-slipway/slipway/internal/release"
 )
 
 // state is where a release stands against the blueprint.
@@ -26,7 +26,7 @@ const (
 const chartChanged = "the chart or its values changed"
 
 // classify names a release's state and the reason. last is its newest record, and digest that of the wanted render.
-func classify(h helm.History, last *helm.Record, owner, digest string) (state, string) {
+func classify(h release.History, last *release.Record, owner, digest string) (state, string) {
 	revision := h.Last()
 	switch {
 	case last == nil || revision.Status == common.StatusUninstalled:

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/eks-slipway/slipway/internal/catalog"
+	"github.com/eks-slipway/slipway/internal/chart"
 	"github.com/eks-slipway/slipway/internal/graph"
-	"github.com/eks-slipway/slipway/internal/helm"
 	"github.com/eks-slipway/slipway/internal/kube"
 )
 
@@ -51,7 +51,7 @@ func (l *live) planDrain(ctx context.Context, steps *graph.Graph, removals []rem
 		nodes.Need(stepBalancers, "their controller may run on those nodes")
 	}
 	for _, r := range removals {
-		if r.has(catalog.Karpenter) || slices.ContainsFunc(r.objects, func(o *helm.Object) bool { return o.Group() == "karpenter.sh" }) {
+		if r.has(catalog.Karpenter) || slices.ContainsFunc(r.objects, func(o *chart.Object) bool { return o.Group() == "karpenter.sh" }) {
 			r.Need(stepNodePools, "Karpenter's nodes go first")
 		}
 	}

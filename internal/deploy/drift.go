@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/eks-slipway/slipway/internal/chart"
 	"github.com/eks-slipway/slipway/internal/graph"
-	"github.com/eks-slipway/slipway/internal/helm"
 	"github.com/eks-slipway/slipway/internal/kube"
 	"github.com/eks-slipway/slipway/internal/render"
 	"github.com/eks-slipway/slipway/plan"
@@ -14,13 +14,13 @@ import (
 
 // decideDrift compares a release that has the right revision with its live objects.
 // Drift is mended from the stored manifest, with no new revision and no hooks. The chart takes the omitted objects as it finds them.
-func (l *live) decideDrift(ctx context.Context, u *render.Unit, objects, omitted []*helm.Object) (*decision, error) {
+func (l *live) decideDrift(ctx context.Context, u *render.Unit, objects, omitted []*chart.Object) (*decision, error) {
 	h := l.historyOf(u)
 	type outcome struct {
 		changes []plan.Change
 		health  kube.Health
 	}
-	outcomes, err := kube.Each(ctx, objects, func(ctx context.Context, o *helm.Object) (outcome, error) {
+	outcomes, err := kube.Each(ctx, objects, func(ctx context.Context, o *chart.Object) (outcome, error) {
 		healthy := outcome{health: kube.Health{Ready: true}}
 		if l.verified(o) {
 			return healthy, nil
@@ -49,7 +49,7 @@ func (l *live) decideDrift(ctx context.Context, u *render.Unit, objects, omitted
 		return nil, err
 	}
 	d := decide(plan.None, "up to date")
-	var drifted, awaited []*helm.Object
+	var drifted, awaited []*chart.Object
 	for i, out := range outcomes {
 		if len(out.changes) > 0 {
 			drifted, d.Changes = append(drifted, objects[i]), append(d.Changes, out.changes...)

@@ -9,8 +9,8 @@ import (
 
 	"github.com/eks-slipway/slipway/internal/cloud"
 	"github.com/eks-slipway/slipway/internal/graph"
-	"github.com/eks-slipway/slipway/internal/helm"
 	"github.com/eks-slipway/slipway/internal/kube"
+	"github.com/eks-slipway/slipway/internal/release"
 	"github.com/eks-slipway/slipway/internal/render"
 	"github.com/eks-slipway/slipway/plan"
 )
@@ -114,7 +114,7 @@ func (l *live) inheritedFrom(u *render.Unit, existing map[string]any) *leavingAd
 // are seldom EKS's, so only data and what the cluster cannot do without are taken over in place.
 func (l *live) remakes(u *render.Unit, existing map[string]any) bool {
 	a := l.inheritedFrom(u, existing)
-	return a != nil && !a.Stays && !kube.RefOf(existing).IsData() && helm.ReleaseOf(existing) == ""
+	return a != nil && !a.Stays && !kube.RefOf(existing).IsData() && release.Of(existing) == ""
 }
 
 // purgeable names the leaving add-ons whose objects EKS may delete.
@@ -136,12 +136,12 @@ func (l *live) addonRemovals(ctx context.Context, steps *graph.Graph) ([]removal
 		if a.Stays || a.purge || step == nil || step.Action != plan.Delete {
 			continue
 		}
-		r := removal{decision: decide(plan.Delete, "EKS would delete the add-on's data too, so Slipway deletes the rest"), note: helm.Note{Addon: a.Addon}}
+		r := removal{decision: decide(plan.Delete, "EKS would delete the add-on's data too, so Slipway deletes the rest"), note: release.Note{Addon: a.Addon}}
 		r.ID, r.Addon = a.objectsStep(), a.Addon
 		r.deletion = kube.Deletion{
 			Refs: a.objects,
 			Belongs: func(live map[string]any) bool {
-				return blank(live) || !notByEKS(live) && (kube.RefOf(live).IsData() || helm.ReleaseOf(live) == "")
+				return blank(live) || !notByEKS(live) && (kube.RefOf(live).IsData() || release.Of(live) == "")
 			},
 			Spare: func(live map[string]any) bool { return kube.RefOf(live).IsData() },
 		}

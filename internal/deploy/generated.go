@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"github.com/eks-slipway/slipway/diag"
-	"github.com/eks-slipway/slipway/internal/helm"
-	"github.com/eks-slipway/slipway/internal/helm/generated"
+	"github.com/eks-slipway/slipway/internal/chart/generated"
+	"github.com/eks-slipway/slipway/internal/release"
 	"github.com/eks-slipway/slipway/internal/resolve"
 )
 
@@ -24,7 +24,7 @@ func (l *live) hideGenerated(values []generated.Value) {
 	}
 }
 
-func regenerating(draft *helm.Draft) string {
+func regenerating(draft *release.Draft) string {
 	if !draft.Generates() {
 		return "--regenerate asks for a new revision, though the chart generates no password, key or certificate"
 	}

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/eks-slipway/slipway/internal/chart"
 	"github.com/eks-slipway/slipway/internal/gitops"
-	"github.com/eks-slipway/slipway/internal/helm"
 	"github.com/eks-slipway/slipway/internal/kube"
 )
 
@@ -94,7 +94,7 @@ func (e *engine) notInTime(ctx context.Context, p placed, state gitops.State) er
 	if item == nil || item.Unit == nil {
 		return stuck
 	}
-	for _, ref := range helm.Awaited(item.Unit.Objects) {
+	for _, ref := range chart.Awaited(item.Unit.Objects) {
 		if live, _ := e.client.Get(ctx, ref); live != nil && !kube.HealthOf(live).Ready {
 			stuck.Details = append([]string{ref.String() + ": " + kube.HealthOf(live).Reason}, e.client.Explain(ctx, ref)...)
 			break

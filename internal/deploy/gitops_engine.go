@@ -10,8 +10,8 @@ import (
 
 	"github.com/eks-slipway/slipway/blueprint"
 	"github.com/eks-slipway/slipway/internal/gitops"
-	"github.com/eks-slipway/slipway/internal/helm"
 	"github.com/eks-slipway/slipway/internal/kube"
+	"github.com/eks-slipway/slipway/internal/release"
 	"github.com/eks-slipway/slipway/internal/render"
 )
 
@@ -69,7 +69,7 @@ func (h *holding) owns(live map[string]any) bool {
 	if h.Main.Name == "" || among(kube.RefOf(live), h.Borrowed) {
 		return false
 	}
-	return h.Release != "" && helm.ReleaseOf(live) == h.Release || gitops.Tracks(kube.Stub(h.Main, nil), live)
+	return h.Release != "" && release.Of(live) == h.Release || gitops.Tracks(kube.Stub(h.Main, nil), live)
 }
 
 // refs returns all that the holding may have in the cluster.

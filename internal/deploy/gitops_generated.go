@@ -6,9 +6,10 @@ import (
 	"strings"
 
 	"github.com/eks-slipway/slipway/diag"
+	"github.com/eks-slipway/slipway/internal/chart"
 	"github.com/eks-slipway/slipway/internal/gitops"
-	"github.com/eks-slipway/slipway/internal/helm"
 	"github.com/eks-slipway/slipway/internal/kube"
+	"github.com/eks-slipway/slipway/internal/release"
 	"github.com/eks-slipway/slipway/plan"
 )
 
@@ -54,8 +55,8 @@ func (e *engine) renewChecksums(ctx context.Context, h *handing, report func(str
 }
 
 // keys returns the Secrets and ConfigMaps in which Argo CD leaves generated values. objects are those that may name a claim.
-func (h *holding) keys(objects []*helm.Object) helm.Keys {
-	keys := helm.Keys{Objects: objects}
+func (h *holding) keys(objects []*chart.Object) release.Keys {
+	keys := release.Keys{Objects: objects}
 	_, keys.Release, _ = strings.Cut(h.Release, "/")
 	for _, ref := range h.refs() {
 		for field := range h.Generated {
@@ -67,9 +68,9 @@ func (h *holding) keys(objects []*helm.Object) helm.Keys {
 	return keys
 }
 
-func (h *handing) keys() helm.Keys {
+func (h *handing) keys() release.Keys {
 	if h.Unit == nil {
-		return helm.Keys{}
+		return release.Keys{}
 	}
 	return h.was.keys(h.Unit.Objects)
 }

@@ -6,9 +6,10 @@ import (
 
 	"github.com/eks-slipway/slipway/blueprint"
 	"github.com/eks-slipway/slipway/diag"
+	"github.com/eks-slipway/slipway/internal/chart"
 	"github.com/eks-slipway/slipway/internal/gitops"
-	"github.com/eks-slipway/slipway/internal/helm"
 	"github.com/eks-slipway/slipway/internal/kube"
+	"github.com/eks-slipway/slipway/internal/release"
 )
 
 // guardManager holds the annotations that keep an engine from pruning data.
@@ -19,7 +20,7 @@ func (h *handing) dropped() []kube.Ref {
 	if h.Unit == nil {
 		return nil
 	}
-	return except(h.was.refs(), helm.Refs(h.Unit.All()))
+	return except(h.was.refs(), chart.Refs(h.Unit.All()))
 }
 
 // guard keeps the engine from pruning what may take data along, and what moves to another add-on.
@@ -29,7 +30,7 @@ func (e *engine) guard(ctx context.Context, h *handing, report func(string)) err
 	refs := slices.DeleteFunc(slices.Clone(h.was.refs()), func(ref kube.Ref) bool { return !ref.IsData() })
 	var rendered []kube.Ref
 	if h.Unit != nil {
-		rendered = helm.Refs(slices.DeleteFunc(slices.Clone(h.Unit.Objects), func(o *helm.Object) bool { return !o.Kept() && !gitops.MayTakeData(o.Data) }))
+		rendered = chart.Refs(slices.DeleteFunc(slices.Clone(h.Unit.Objects), func(o *chart.Object) bool { return !o.Kept() && !gitops.MayTakeData(o.Data) }))
 		refs = slices.Concat(rendered, dropped)
 	}
 	return kube.All(ctx, refs, func(ctx context.Context, ref kube.Ref) error {
@@ -64,14 +65,14 @@ func (e *engine) readForGuard(ctx context.Context, ref kube.Ref) (map[string]any
 // pruning asks for those dropped objects to go that the engine was kept from pruning.
 func (e *engine) pruning(h *handing) kube.Deletion {
 	return h.keys().Guard(e.releases.Deletion(h.dropped(), func(live map[string]any) bool {
-		guarded := kube.AppliedBy(live, guardManager) || gitops.Annotation(live, helm.GuardedAnnotation) != "" || kube.RefOf(live).IsData()
+		guarded := kube.AppliedBy(live, guardManager) || gitops.Annotation(live, chart.GuardedAnnotation) != "" || kube.RefOf(live).IsData()
 		return guarded && h.was.owns(live)
 	}))
 }
 
 // describePruning lists what an add-on's new render deletes and keeps.
 func (e *engine) describePruning(ctx context.Context, h *handing, d *decision) error {
-	dropped := e.releases.Deletion(h.dropped(), func(live map[string]any) bool { return h.was.owns(live) && !helm.IsHook(live) })
+	dropped := e.releases.Deletion(h.dropped(), func(live map[string]any) bool { return h.was.owns(live) && !release.IsHook(live) })
 	return e.review(ctx, d, h.keys().Guard(dropped))
 }
 

@@ -9,10 +9,11 @@ import (
 
 	"github.com/eks-slipway/slipway/blueprint"
 	"github.com/eks-slipway/slipway/diag"
+	"github.com/eks-slipway/slipway/internal/chart"
 	"github.com/eks-slipway/slipway/internal/gitops"
 	"github.com/eks-slipway/slipway/internal/graph"
-	"github.com/eks-slipway/slipway/internal/helm"
 	"github.com/eks-slipway/slipway/internal/kube"
+	"github.com/eks-slipway/slipway/internal/release"
 	"github.com/eks-slipway/slipway/internal/render"
 	"github.com/eks-slipway/slipway/plan"
 )
@@ -25,7 +26,7 @@ func (e *engine) claimRelease(ctx context.Context, h *handing, d *decision, outd
 			WithFix("run up with manageAddons: false first"))
 		return nil
 	}
-	earlier := &helm.Earlier{}
+	earlier := &release.Earlier{}
 	// Flux keeps its own record where Helm does.
 	if h.was.Engine != blueprint.Flux || history.Last().Owner != "" {
 		var err error
@@ -57,8 +58,8 @@ func (e *engine) claimRelease(ctx context.Context, h *handing, d *decision, outd
 		return err
 	}
 	e.borrow(h)
-	known := union(h.was.refs(), helm.Refs(earlier.Objects))
-	fresh := slices.DeleteFunc(slices.Clone(u.Objects), func(o *helm.Object) bool { return among(o.Ref, known) })
+	known := union(h.was.refs(), chart.Refs(earlier.Objects))
+	fresh := slices.DeleteFunc(slices.Clone(u.Objects), func(o *chart.Object) bool { return among(o.Ref, known) })
 	existing, err := kube.Each(ctx, fresh, e.get)
 	for i, o := range fresh {
 		if existing[i] == nil {
@@ -101,9 +102,9 @@ func (e *engine) refuseNewSecrets(ctx context.Context, u *render.Unit) error {
 }
 
 // history reads a release's revisions again, since Flux may have added one during this run.
-func (e *engine) history(ctx context.Context, release string) (helm.History, error) {
+func (e *engine) history(ctx context.Context, releaseID string) (release.History, error) {
 	all, err := e.releases.Histories(ctx)
-	return all[release], err
+	return all[releaseID], err
 }
 
 func (e *engine) beforeHandOver(ctx context.Context, h *handing, report func(string)) error {
@@ -128,7 +129,7 @@ func (e *engine) afterHandOver(ctx context.Context, h *handing, report func(stri
 	if err != nil {
 		return err
 	}
-	err = kube.All(ctx, slices.Concat(h.Unit.CRDs, h.Unit.Objects), func(ctx context.Context, o *helm.Object) error {
+	err = kube.All(ctx, slices.Concat(h.Unit.CRDs, h.Unit.Objects), func(ctx context.Context, o *chart.Object) error {
 		return kube.Retry(ctx, report, func() error { return e.leaveToArgo(ctx, o.Ref) })
 	})
 	if err == nil {
@@ -146,8 +147,8 @@ func (e *engine) leaveToArgo(ctx context.Context, ref kube.Ref) error {
 	if err != nil || !kube.AppliedBy(live, gitops.ArgoManager) {
 		return err
 	}
-	if err = e.client.TakeFields(ctx, live, helm.Manager); err == nil {
-		err = e.client.Relinquish(ctx, ref, gitops.ArgoManager, helm.Manager)
+	if err = e.client.TakeFields(ctx, live, release.FieldManager); err == nil {
+		err = e.client.Relinquish(ctx, ref, gitops.ArgoManager, release.FieldManager)
 	}
 	if owner := kube.OwnerOf(live); err == nil && owner != "" {
 		err = e.client.Label(ctx, ref, map[string]any{kube.OwnerLabel: owner})
@@ -164,7 +165,7 @@ func (e *engine) leaveToHelm(ctx context.Context, ref kube.Ref) error {
 	if err != nil {
 		return err
 	}
-	return e.client.Relinquish(ctx, ref, helm.Manager, gitops.ArgoManager, gitops.ArgoRBACManager, guardManager)
+	return e.client.Relinquish(ctx, ref, release.FieldManager, gitops.ArgoManager, gitops.ArgoRBACManager, guardManager)
 }
 
 // takesBack reports whether a unit that Slipway installs is still an engine's, or one of its live objects if that is given.
@@ -186,7 +187,7 @@ func (e *engine) takeBack(u *render.Unit, h *holding) {
 	d.Action, d.Reason = plan.Update, fmt.Sprintf("Slipway takes it back from %s", gitops.Title(h.Engine))
 	d.Changes = append(d.Changes, going(h.objects)...)
 	d.Run = inOrder(stop, d.Run, bounded(u.Timeout, func(ctx context.Context, report graph.Report) error {
-		refs := helm.Refs(slices.Concat(u.CRDs, u.Objects))
+		refs := chart.Refs(slices.Concat(u.CRDs, u.Objects))
 		err := kube.All(ctx, refs, func(ctx context.Context, ref kube.Ref) error {
 			return kube.Retry(ctx, report, func() error { return e.leaveToHelm(ctx, ref) })
 		})
@@ -194,7 +195,7 @@ func (e *engine) takeBack(u *render.Unit, h *holding) {
 			err = e.uninstall(ctx, h, u.Timeout, report)
 		}
 		if err == nil {
-			err = e.releases.Guard().Remove(ctx, e.releases.Deletion(except(h.refs(), helm.Refs(u.All())), h.owns), report)
+			err = e.releases.Guard().Remove(ctx, e.releases.Deletion(except(h.refs(), chart.Refs(u.All())), h.owns), report)
 		}
 		if err != nil {
 			return err

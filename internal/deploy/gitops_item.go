@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/eks-slipway/slipway/blueprint"
+	"github.com/eks-slipway/slipway/internal/chart"
 	"github.com/eks-slipway/slipway/internal/gitops"
 	"github.com/eks-slipway/slipway/internal/graph"
-	"github.com/eks-slipway/slipway/internal/helm"
 	"github.com/eks-slipway/slipway/internal/kube"
 	"github.com/eks-slipway/slipway/plan"
 )
@@ -239,7 +239,7 @@ func (e *engine) supplyCRDs(ctx context.Context, h *handing, report graph.Report
 	if h.Unit == nil || !followed {
 		return nil
 	}
-	return e.applyCRDs(ctx, slices.DeleteFunc(h.Unit.All(), func(o *helm.Object) bool {
+	return e.applyCRDs(ctx, slices.DeleteFunc(h.Unit.All(), func(o *chart.Object) bool {
 		return !o.IsCRD() || e.crds[o.Name] != nil && (h.fromHelm || kube.OwnerOf(e.crds[o.Name]) != e.releases.Owner)
 	}), report)
 }

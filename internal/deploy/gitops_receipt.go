@@ -7,12 +7,13 @@ import (
 	"fmt"
 	"strings"
 
-	release "helm.sh/helm/v4/pkg/release/v1"
+	helmrelease "helm.sh/helm/v4/pkg/release/v1"
 
 	"github.com/eks-slipway/slipway/internal/cache"
+	"github.com/eks-slipway/slipway/internal/chart"
 	"github.com/eks-slipway/slipway/internal/gitops"
-	"github.com/eks-slipway/slipway/internal/helm"
 	"github.com/eks-slipway/slipway/internal/kube"
+	"github.com/eks-slipway/slipway/internal/release"
 )
 
 const (
@@ -33,10 +34,10 @@ type receipt struct {
 	Installer string     `json:"installer,omitempty"`
 
 	// Main is the Application, HelmRelease or Kustomization, and Release the namespace/name of its chart's release.
-	Main    kube.Ref   `json:"main,omitzero"`
-	Release string     `json:"release,omitempty"`
-	Note    helm.Note  `json:"note,omitzero"`
-	Objects []kube.Ref `json:"objects,omitempty"`
+	Main    kube.Ref     `json:"main,omitzero"`
+	Release string       `json:"release,omitempty"`
+	Note    release.Note `json:"note,omitzero"`
+	Objects []kube.Ref   `json:"objects,omitempty"`
 	// Borrowed are the CRDs of a crds/ folder that were someone else's before.
 	Borrowed []kube.Ref `json:"borrowed,omitempty"`
 	// Generated holds the inputs of each field that the engine ignores for its random part.
@@ -90,9 +91,9 @@ func (e *engine) receiptFor(item *gitops.Item) (*receipt, error) {
 		}
 		return r, nil
 	}
-	r.Note, r.Objects = e.install(item.Unit).Note, helm.Refs(item.Unit.All())
+	r.Note, r.Objects = e.install(item.Unit).Note, chart.Refs(item.Unit.All())
 	for _, o := range item.Unit.Hooks {
-		if o.Runs(release.HookPreDelete, release.HookPostDelete) {
+		if o.Runs(helmrelease.HookPreDelete, helmrelease.HookPostDelete) {
 			text, err := json.Marshal(o.Copy())
 			if err != nil {
 				return nil, err
@@ -104,15 +105,15 @@ func (e *engine) receiptFor(item *gitops.Item) (*receipt, error) {
 }
 
 // deletionHooks returns the hooks that a removal has still to run.
-func (e *engine) deletionHooks(r *receipt) ([]*helm.Object, error) {
-	var hooks []*helm.Object
+func (e *engine) deletionHooks(r *receipt) ([]*chart.Object, error) {
+	var hooks []*chart.Object
 	for _, text := range r.Hooks {
 		parsed, err := e.releases.Parser.Parse("", text)
 		if err != nil {
 			return nil, fmt.Errorf("read the hooks in %s: %w", e.receiptRef(r), err)
 		}
 		for _, o := range parsed {
-			if !r.Dismantling || o.Runs(release.HookPostDelete) {
+			if !r.Dismantling || o.Runs(helmrelease.HookPostDelete) {
 				hooks = append(hooks, o)
 			}
 		}

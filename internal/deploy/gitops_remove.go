@@ -9,18 +9,19 @@ import (
 	"time"
 
 	"github.com/eks-slipway/slipway/blueprint"
+	"github.com/eks-slipway/slipway/internal/chart"
 	"github.com/eks-slipway/slipway/internal/cloud"
 	"github.com/eks-slipway/slipway/internal/gitops"
 	"github.com/eks-slipway/slipway/internal/graph"
-	"github.com/eks-slipway/slipway/internal/helm"
 	"github.com/eks-slipway/slipway/internal/kube"
+	"github.com/eks-slipway/slipway/internal/release"
 	"github.com/eks-slipway/slipway/internal/render"
 	"github.com/eks-slipway/slipway/plan"
 )
 
 // contents returns those of some objects that exist and are a holding's. Only what a removal needs is set.
-func (e *engine) contents(ctx context.Context, h *holding, refs []kube.Ref) ([]*helm.Object, error) {
-	objects, err := kube.Each(ctx, refs, func(ctx context.Context, ref kube.Ref) (*helm.Object, error) {
+func (e *engine) contents(ctx context.Context, h *holding, refs []kube.Ref) ([]*chart.Object, error) {
+	objects, err := kube.Each(ctx, refs, func(ctx context.Context, ref kube.Ref) (*chart.Object, error) {
 		get := e.client.Get
 		if ref.IsCRD() {
 			get = e.client.Metadata
@@ -32,9 +33,9 @@ func (e *engine) contents(ctx context.Context, h *holding, refs []kube.Ref) ([]*
 		if err != nil || live == nil || !h.owns(live) {
 			return nil, err
 		}
-		return &helm.Object{Ref: kube.RefOf(live), Data: live}, nil
+		return &chart.Object{Ref: kube.RefOf(live), Data: live}, nil
 	})
-	return slices.DeleteFunc(objects, func(o *helm.Object) bool { return o == nil }), err
+	return slices.DeleteFunc(objects, func(o *chart.Object) bool { return o == nil }), err
 }
 
 // addRemovals adds the removals of holdings to those of releases. A release that is part of a holding goes with that.
@@ -55,7 +56,7 @@ func (e *engine) addRemovals(ctx context.Context, removals []removal, gone []*ho
 		halt := bounded(timeout, func(ctx context.Context, report graph.Report) error { return e.halt(ctx, h, report) })
 		forget := bounded(timeout, func(ctx context.Context, report graph.Report) error { return e.forget(ctx, h, report) })
 		r.Changes = going(h.objects)
-		var keys helm.Keys
+		var keys release.Keys
 		var err error
 		r.objects, err = e.contents(ctx, h, h.refs())
 		if err == nil {
@@ -86,11 +87,11 @@ func (e *engine) addRemovals(ctx context.Context, removals []removal, gone []*ho
 }
 
 // keysOf returns a holding's passwords, which Argo CD's receipt names, and Flux's own record.
-func (e *engine) keysOf(ctx context.Context, h *holding, objects []*helm.Object) (helm.Keys, error) {
+func (e *engine) keysOf(ctx context.Context, h *holding, objects []*chart.Object) (release.Keys, error) {
 	history := e.histories[h.Release]
 	earlier, err := e.releases.Earlier(ctx, history)
 	if err != nil {
-		return helm.Keys{}, err
+		return release.Keys{}, err
 	}
 	keys := h.keys(objects)
 	keys.IDs = append(keys.IDs, earlier.Keys(history).IDs...)
@@ -136,23 +137,23 @@ func (e *engine) uninstall(ctx context.Context, h *holding, timeout time.Duratio
 }
 
 // dismantle deletes a holding's objects as it would those of a release. An engine's own deletion would take data too.
-func (e *engine) dismantle(ctx context.Context, h *holding, keys helm.Keys, timeout time.Duration, report func(string)) error {
+func (e *engine) dismantle(ctx context.Context, h *holding, keys release.Keys, timeout time.Duration, report func(string)) error {
 	if err := e.uninstall(ctx, h, timeout, report); err != nil {
 		return err
 	}
-	chart := helm.Unrecorded{Objects: h.refs(), Belongs: h.owns, Keys: keys, Begin: func(ctx context.Context) error {
+	unrecorded := release.Unrecorded{Objects: h.refs(), Belongs: h.owns, Keys: keys, Begin: func(ctx context.Context) error {
 		h.Dismantling, h.Digest, h.Objects = true, "", h.refs()
 		return e.save(ctx, h.receipt, report)
 	}}
 	var err error
 	// Hooks of a chart that never worked may never finish.
 	if slices.ContainsFunc(h.mains(), func(p placed) bool { return gitops.HasSynced(p.data) }) {
-		chart.Hooks, err = e.deletionHooks(h.receipt)
+		unrecorded.Hooks, err = e.deletionHooks(h.receipt)
 	}
 	if err != nil {
 		return err
 	}
-	return e.releases.Dismantle(ctx, chart, timeout, report)
+	return e.releases.Dismantle(ctx, unrecorded, timeout, report)
 }
 
 // forget deletes what the engine was given for a holding, and last its receipt.

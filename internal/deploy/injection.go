@@ -6,9 +6,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/eks-slipway/slipway/internal/chart"
 	"github.com/eks-slipway/slipway/internal/cloud"
 	"github.com/eks-slipway/slipway/internal/graph"
-	"github.com/eks-slipway/slipway/internal/helm"
 	"github.com/eks-slipway/slipway/internal/kube"
 	"github.com/eks-slipway/slipway/internal/render"
 	"github.com/eks-slipway/slipway/internal/resolve"
@@ -101,25 +101,25 @@ func roleVariable(pod map[string]any) string {
 }
 
 // workloadsOf returns a unit's objects. Those of an EKS add-on are known only to the cluster.
-func (l *live) workloadsOf(ctx context.Context, u *render.Unit) ([]*helm.Object, error) {
+func (l *live) workloadsOf(ctx context.Context, u *render.Unit) ([]*chart.Object, error) {
 	if u.EKS == nil {
 		return slices.Clone(u.Objects), nil
 	}
-	var objects []*helm.Object
+	var objects []*chart.Object
 	for _, kind := range []string{"DaemonSet", "Deployment", "StatefulSet"} {
 		found, err := l.client.List(ctx, kube.Ref{APIVersion: "apps/v1", Kind: kind, Namespace: u.Identity.Namespace}, kube.Query{})
 		if err != nil {
 			return nil, err
 		}
 		for _, data := range found {
-			objects = append(objects, &helm.Object{Ref: kube.RefOf(data), Data: data})
+			objects = append(objects, &chart.Object{Ref: kube.RefOf(data), Data: data})
 		}
 	}
 	return objects, nil
 }
 
 // withoutRole returns the unit's workloads that have a running pod to which EKS gave no credentials, or an earlier role's.
-func (l *live) withoutRole(ctx context.Context, u *render.Unit) ([]*helm.Object, error) {
+func (l *live) withoutRole(ctx context.Context, u *render.Unit) ([]*chart.Object, error) {
 	volume := "eks-pod-identity-token"
 	if u.Identity.IRSA {
 		volume = "aws-iam-token"
@@ -139,7 +139,7 @@ func (l *live) withoutRole(ctx context.Context, u *render.Unit) ([]*helm.Object,
 		return nil, err
 	}
 	workloads, err := l.workloadsOf(ctx, u)
-	return slices.DeleteFunc(workloads, func(o *helm.Object) bool {
+	return slices.DeleteFunc(workloads, func(o *chart.Object) bool {
 		rolls := o.Group() == "apps" && o.Namespace == u.Identity.Namespace && kube.Text(o.Data, "spec", "updateStrategy", "type") != "OnDelete"
 		// EKS leaves alone a container that names a role itself.
 		return !rolls || roleVariable(kube.PodTemplate(o.Data)) != "" || !slices.ContainsFunc(pods, func(pod map[string]any) bool {
@@ -175,7 +175,7 @@ func (l *live) restartForRole(ctx context.Context, u *render.Unit, report graph.
 		if l.session.skipsWait(u) {
 			return nil
 		}
-		if err := l.client.Wait(ctx, helm.Refs(missed), kube.HealthOf, report); err != nil {
+		if err := l.client.Wait(ctx, chart.Refs(missed), kube.HealthOf, report); err != nil {
 			return err
 		}
 	}

@@ -6,7 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/eks-slipway/slipway/internal/helm"
+	"github.com/eks-slipway/slipway/internal/chart"
+	"github.com/eks-slipway/slipway/internal/release"
 	"github.com/eks-slipway/slipway/internal/render"
 )
 
@@ -15,19 +16,19 @@ func (s *Session) skipsWait(u *render.Unit) bool {
 	return s.options.NoWait || u != nil && u.Wait.Off
 }
 
-func (l *live) wait(u *render.Unit) helm.Wait {
+func (l *live) wait(u *render.Unit) release.Wait {
 	switch {
 	case !l.session.skipsWait(u):
-		return helm.WaitAll
+		return release.WaitAll
 	case u.Serves:
-		return helm.WaitPods
+		return release.WaitPods
 	}
-	return helm.WaitNone
+	return release.WaitNone
 }
 
-func (l *live) install(u *render.Unit) helm.Install {
-	note := helm.Note{Addon: u.Addon, Key: u.Key, Digest: u.Digest, TimeoutSeconds: int(u.Timeout.Seconds())}
-	note.CRDs, note.Source, note.MadeCluster = helm.CRDNames(u.CRDs), l.session.file, l.session.base.Cluster.Managed()
+func (l *live) install(u *render.Unit) release.Install {
+	note := release.Note{Addon: u.Addon, Key: u.Key, Digest: u.Digest, TimeoutSeconds: int(u.Timeout.Seconds())}
+	note.CRDs, note.Source, note.MadeCluster = chart.CRDNames(u.CRDs), l.session.file, l.session.base.Cluster.Managed()
 	for _, other := range l.wanted.result.Before(u) {
 		note.Needs = append(note.Needs, other.Key)
 	}
@@ -45,8 +46,8 @@ func (l *live) install(u *render.Unit) helm.Install {
 	}
 	// What is installed may have other objects than the render that was checked.
 	input := u.Input
-	input.Patches = helm.Required(input.Patches)
-	return helm.Install{
+	input.Patches = chart.Required(input.Patches)
+	return release.Install{
 		Input: input, Repeatable: u.Rendering, History: l.historyOf(u), Note: note,
 		Wait: l.wait(u), NoRollback: u.Rollback.Off, Timeout: u.Timeout,
 	}

@@ -5,8 +5,8 @@ import (
 	"fmt"
 
 	"github.com/eks-slipway/slipway/internal/cloud"
-	"github.com/eks-slipway/slipway/internal/helm"
 	"github.com/eks-slipway/slipway/internal/kube"
+	"github.com/eks-slipway/slipway/internal/release"
 )
 
 // Installed is the way to what runs in a cluster, whoever put it there.
@@ -14,7 +14,7 @@ type Installed struct {
 	// Version is the API server's, such as v1.36.0.
 	Version  string
 	Kinds    kube.Kinds
-	Releases *helm.Releases
+	Releases *release.Manager
 	// Addons are the EKS managed ones. A kubeContext has none.
 	Addons []cloud.InstalledAddon
 }
@@ -36,6 +36,6 @@ func (s *Session) Installed(ctx context.Context) (*Installed, error) {
 		return nil, fmt.Errorf("%s has no active EKS cluster called %s", s.base.Cluster.Region, s.base.Name)
 	}
 	found.Version, found.Kinds = v.served.Version, v.served.Kinds
-	found.Releases = &helm.Releases{Cluster: v.cluster, Parser: s.renderer.Parser, Kinds: found.Kinds}
+	found.Releases = &release.Manager{Cluster: v.cluster, Parser: s.renderer.Parser, Kinds: found.Kinds}
 	return found, nil
 }

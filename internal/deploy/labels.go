@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/eks-slipway/slipway/internal/graph"
-	"github.com/eks-slipway/slipway/internal/helm"
 	"github.com/eks-slipway/slipway/internal/kube"
+	"github.com/eks-slipway/slipway/internal/release"
 	"github.com/eks-slipway/slipway/internal/render"
 	"github.com/eks-slipway/slipway/internal/resolve"
 	"github.com/eks-slipway/slipway/plan"
@@ -17,7 +17,7 @@ import (
 // ourLabels returns the keys of the labels that this owner alone has set on a namespace, but for Slipway's own marks.
 // Format 1 has one field manager for all owners, which counts where it can be no other's.
 func (l *live) ourLabels(namespace map[string]any) []string {
-	shared := slices.ContainsFunc(slices.Collect(maps.Values(l.histories)), func(h helm.History) bool {
+	shared := slices.ContainsFunc(slices.Collect(maps.Values(l.histories)), func(h release.History) bool {
 		return h.Last().Owner != "" && h.Last().Owner != l.releases.Owner
 	})
 	ours := []string{kube.LabelManager(l.releases.Owner)}

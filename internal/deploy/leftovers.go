@@ -7,8 +7,8 @@ import (
 
 	"github.com/eks-slipway/slipway/internal/catalog"
 	"github.com/eks-slipway/slipway/internal/graph"
-	"github.com/eks-slipway/slipway/internal/helm"
 	"github.com/eks-slipway/slipway/internal/kube"
+	"github.com/eks-slipway/slipway/internal/release"
 	"github.com/eks-slipway/slipway/internal/render"
 )
 
@@ -213,6 +213,6 @@ func (l *live) removeClaims(ctx context.Context, report graph.Report) error {
 func (l *live) looseObjects(ctx context.Context, crds []kube.Ref) ([]kube.Ref, error) {
 	lists, err := kube.Each(ctx, crds, l.client.Instances)
 	return kube.RefsOf(slices.DeleteFunc(slices.Concat(lists...), func(object map[string]any) bool {
-		return l.histories[helm.ReleaseOf(object)].Last().Owner != "" || len(kube.Items(object, "metadata", "ownerReferences")) > 0
+		return l.histories[release.Of(object)].Last().Owner != "" || len(kube.Items(object, "metadata", "ownerReferences")) > 0
 	})), err
 }

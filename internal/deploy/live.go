@@ -8,9 +8,10 @@ import (
 	"sync"
 
 	"github.com/eks-slipway/slipway/diag"
+	"github.com/eks-slipway/slipway/internal/chart"
 	"github.com/eks-slipway/slipway/internal/graph"
-	"github.com/eks-slipway/slipway/internal/helm"
 	"github.com/eks-slipway/slipway/internal/kube"
+	"github.com/eks-slipway/slipway/internal/release"
 	"github.com/eks-slipway/slipway/internal/render"
 	"github.com/eks-slipway/slipway/plan"
 )
@@ -20,9 +21,9 @@ type live struct {
 	session  *Session
 	wanted   *desired
 	client   *kube.Client
-	releases *helm.Releases
+	releases *release.Manager
 	// histories holds every Helm release by namespace/name. The other two hold metadata by name.
-	histories        map[string]helm.History
+	histories        map[string]release.History
 	namespaces, crds map[string]map[string]any
 	// dryRuns is set when what would change is first sent as a dry run.
 	dryRuns bool
@@ -63,7 +64,7 @@ type decision struct {
 	// kept is what the step leaves in place, and swept the data that goes with what it deletes.
 	kept, swept []kube.Ref
 	// applies are the objects that a release's step writes.
-	applies []*helm.Object
+	applies []*chart.Object
 }
 
 func decide(action plan.Action, reason string) *decision {
@@ -98,7 +99,7 @@ func byName(objects []map[string]any) map[string]map[string]any {
 // survey lists the releases, namespaces and CRDs of a cluster.
 func (s *Session) survey(ctx context.Context, client *kube.Client, kinds kube.Kinds) (*live, error) {
 	l := &live{session: s, client: client, decisions: map[string]*decision{}, changing: map[string]bool{}, released: map[string]bool{}}
-	l.releases = &helm.Releases{Cluster: client, Parser: s.renderer.Parser, Owner: kube.OwnerValue(s.base.Owner), Kinds: kinds, Mask: s.Masker.Text, Say: s.say, Hide: l.hideGenerated, Applied: l.verify}
+	l.releases = &release.Manager{Cluster: client, Parser: s.renderer.Parser, Owner: kube.OwnerValue(s.base.Owner), Kinds: kinds, Mask: s.Masker.Text, Say: s.say, Hide: l.hideGenerated, Applied: l.verify}
 	list := func(kind kube.Ref, into *map[string]map[string]any) func() error {
 		return func() error {
 			objects, err := client.List(ctx, kind, kube.Query{MetadataOnly: true})
@@ -142,12 +143,12 @@ func (s *Session) compare(ctx context.Context, v *view, dryRuns bool) error {
 	for _, u := range units {
 		l.releaseOf[u.Key] = sync.OnceValues(func() (*decision, error) { return l.decideRelease(ctx, u) })
 	}
-	release := func(_ context.Context, u *render.Unit) error {
+	ofUnit := func(_ context.Context, u *render.Unit) error {
 		_, err := l.releaseOf[u.Key]()
 		return err
 	}
 	// CRDs are compared first, since that tells which objects the server cannot judge yet.
-	for _, pass := range []func(context.Context, *render.Unit) error{l.decideCRDs, release} {
+	for _, pass := range []func(context.Context, *render.Unit) error{l.decideCRDs, ofUnit} {
 		if err := kube.All(ctx, units, pass); err != nil {
 			return err
 		}
@@ -191,8 +192,8 @@ func (d *decision) takesFrom(r removal) bool {
 }
 
 // historyOf returns a unit's release, which has no revisions if it does not exist.
-func (l *live) historyOf(u *render.Unit) helm.History {
-	h := helm.History{Namespace: u.Namespace, Name: u.Release}
+func (l *live) historyOf(u *render.Unit) release.History {
+	h := release.History{Namespace: u.Namespace, Name: u.Release}
 	h.Revisions = l.histories[h.String()].Revisions
 	return h
 }

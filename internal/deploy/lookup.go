@@ -9,10 +9,11 @@ import (
 
 	"github.com/eks-slipway/slipway/blueprint"
 	"github.com/eks-slipway/slipway/internal/cache"
+	"github.com/eks-slipway/slipway/internal/chart"
 	"github.com/eks-slipway/slipway/internal/check"
 	"github.com/eks-slipway/slipway/internal/graph"
-	"github.com/eks-slipway/slipway/internal/helm"
 	"github.com/eks-slipway/slipway/internal/kube"
+	"github.com/eks-slipway/slipway/internal/release"
 	"github.com/eks-slipway/slipway/internal/render"
 	"github.com/eks-slipway/slipway/plan"
 )
@@ -25,7 +26,7 @@ func lookupsOf(g blueprint.GitOps, cluster *kube.Client) render.Lookups {
 type upstream struct {
 	// changes is set if any of them writes, and objects are those that are known to be written.
 	changes bool
-	objects []*helm.Object
+	objects []*chart.Object
 }
 
 // upstreamOf waits for the decisions on all that goes before a unit, if its chart uses lookup.
@@ -68,15 +69,15 @@ func named(names []string, u *render.Unit) bool {
 }
 
 // installSeeing is install with the cluster to answer lookups, as it will be once some objects are there.
-func (l *live) installSeeing(u *render.Unit, coming []*helm.Object) helm.Install {
+func (l *live) installSeeing(u *render.Unit, coming []*chart.Object) release.Install {
 	install := l.install(u)
-	install.Lookups = l.session.renderer.Reader(u, helm.View{Cluster: helm.Direct{Client: l.client}, Coming: coming})
+	install.Lookups = l.session.renderer.Reader(u, chart.View{Cluster: chart.Direct{Client: l.client}, Coming: coming})
 	install.Regenerate = named(l.session.options.Regenerate, u)
 	return install
 }
 
 // stands reports whether a release of ours needs no new revision, and which of its objects the chart now leaves alone.
-func (l *live) stands(ctx context.Context, install helm.Install, earlier *helm.Earlier, state state) (omitted []*helm.Object, ok bool) {
+func (l *live) stands(ctx context.Context, install release.Install, earlier *release.Earlier, state state) (omitted []*chart.Object, ok bool) {
 	if install.Regenerate || !earlier.SameInputs(install) && state != current {
 		return nil, false
 	}
@@ -86,7 +87,7 @@ func (l *live) stands(ctx context.Context, install helm.Install, earlier *helm.E
 		return nil, state == current
 	}
 	now := checked
-	if checked.Looked || note.Looked != "" || helm.Mentions(install.Input.Chart.Chart, "lookup") {
+	if checked.Looked || note.Looked != "" || chart.Mentions(install.Input.Chart.Chart, "lookup") {
 		now = l.releases.Look(ctx, install, earlier)
 	}
 	// The digests also change with what makes no difference, such as another Slipway's placeholders. Finding that out takes several renders.
@@ -109,7 +110,7 @@ func (l *live) stands(ctx context.Context, install helm.Install, earlier *helm.E
 
 // undrafted deals with a revision that does not render. That is no fault yet if a lookup may find more when its turn comes.
 func (l *live) undrafted(u *render.Unit, d *decision, err error, before upstream) {
-	unanswered, afterLookup := errors.AsType[*helm.UnansweredError](err)
+	unanswered, afterLookup := errors.AsType[*chart.UnansweredError](err)
 	if afterLookup && before.changes {
 		d.Reason += "; its objects are known once the add-ons before it are ready"
 		return
@@ -126,7 +127,7 @@ func (l *live) undrafted(u *render.Unit, d *decision, err error, before upstream
 func (l *live) installChecked(ctx context.Context, u *render.Unit, planned runner, report graph.Report) error {
 	s := l.session
 	again, findings := s.renderer.Again(ctx, u, l.client, l.wanted.result, l.releases.Kinds)
-	if planned != nil && !u.Broken && !u.Foreseen && slices.EqualFunc(u.All(), again.All(), func(a, b *helm.Object) bool { return bytes.Equal(a.JSON, b.JSON) }) {
+	if planned != nil && !u.Broken && !u.Foreseen && slices.EqualFunc(u.All(), again.All(), func(a, b *chart.Object) bool { return bytes.Equal(a.JSON, b.JSON) }) {
 		return planned(ctx, report)
 	}
 	now, err := s.survey(ctx, l.client, l.releases.Kinds)

@@ -7,18 +7,19 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/eks-slipway/slipway/diag"
-	"github.com/eks-slipway/slipway/internal/helm"
+	"github.com/eks-slipway/slipway/internal/chart"
 	"github.com/eks-slipway/slipway/internal/kube"
+	"github.com/eks-slipway/slipway/internal/release"
 	"github.com/eks-slipway/slipway/internal/render"
 )
 
-func about(o *helm.Object, f diag.Finding) diag.Finding {
+func about(o *chart.Object, f diag.Finding) diag.Finding {
 	f.ChartFile, f.Object = o.File, o.String()
 	return f
 }
 
 // get returns a live object, without asking for one that cannot exist.
-func (l *live) get(ctx context.Context, o *helm.Object) (map[string]any, error) {
+func (l *live) get(ctx context.Context, o *chart.Object) (map[string]any, error) {
 	if o.IsCRD() && l.crds[o.Name] == nil || o.Namespace != "" && l.namespaces[o.Namespace] == nil || !l.client.Serves(o.GVK()) {
 		return nil, nil
 	}
@@ -26,7 +27,7 @@ func (l *live) get(ctx context.Context, o *helm.Object) (map[string]any, error) 
 }
 
 // differences returns what applying want would change. The server has the last word, since it rewrites what it is sent.
-func (l *live) differences(ctx context.Context, u *render.Unit, o *helm.Object, existing, want map[string]any) ([]kube.Difference, error) {
+func (l *live) differences(ctx context.Context, u *render.Unit, o *chart.Object, existing, want map[string]any) ([]kube.Difference, error) {
 	if len(kube.Lacks(existing, want)) == 0 {
 		return nil, nil
 	}
@@ -34,11 +35,11 @@ func (l *live) differences(ctx context.Context, u *render.Unit, o *helm.Object, 
 }
 
 // preview is differences for an object that may also lose fields.
-func (l *live) preview(ctx context.Context, u *render.Unit, o *helm.Object, existing, want map[string]any) ([]kube.Difference, error) {
+func (l *live) preview(ctx context.Context, u *render.Unit, o *chart.Object, existing, want map[string]any) ([]kube.Difference, error) {
 	if !l.checkStoredVersions(u, o, existing) {
 		return kube.Lacks(existing, want), nil
 	}
-	after, err := kube.LeftoversOf(want, existing, helm.Manager).Preview(want, func(sent map[string]any) (map[string]any, error) {
+	after, err := kube.LeftoversOf(want, existing, release.FieldManager).Preview(want, func(sent map[string]any) (map[string]any, error) {
 		return l.dryRun(ctx, u, o, sent)
 	})
 	if after == nil {
@@ -49,8 +50,8 @@ func (l *live) preview(ctx context.Context, u *render.Unit, o *helm.Object, exis
 
 // dryRun returns an object as the server would store it, or nil if the server cannot say or refuses it.
 // A refusal becomes a finding.
-func (l *live) dryRun(ctx context.Context, u *render.Unit, o *helm.Object, want map[string]any) (map[string]any, error) {
-	after, err := l.client.Apply(ctx, o.Ref, want, kube.Write{Manager: helm.Manager, DryRun: true})
+func (l *live) dryRun(ctx context.Context, u *render.Unit, o *chart.Object, want map[string]any) (map[string]any, error) {
+	after, err := l.client.Apply(ctx, o.Ref, want, kube.Write{Manager: release.FieldManager, DryRun: true})
 	if err == nil || ctx.Err() != nil {
 		return after, context.Cause(ctx)
 	}

@@ -8,8 +8,8 @@ import (
 
 	"github.com/Masterminds/semver/v3"
 
+	"github.com/eks-slipway/slipway/internal/chart"
 	"github.com/eks-slipway/slipway/internal/cloud"
-	"github.com/eks-slipway/slipway/internal/helm"
 	"github.com/eks-slipway/slipway/internal/kube"
 	"github.com/eks-slipway/slipway/internal/resolve"
 )
@@ -60,7 +60,7 @@ func (s *Session) Outdated(ctx context.Context) ([]Versions, []string, error) {
 		if a.failure != nil {
 			v.note("The latest version of %s is unknown: %s", a.Addon, s.Masker.Text(plainText(a.failure)))
 		}
-		if !helm.SameVersion(a.Wanted, a.Current) || a.Latest != "" && !helm.SameVersion(a.Latest, a.Current) {
+		if !chart.SameVersion(a.Wanted, a.Current) || a.Latest != "" && !chart.SameVersion(a.Latest, a.Current) {
 			outdated = append(outdated, a.Versions)
 		}
 	}
@@ -78,12 +78,12 @@ func versionOf(c *resolve.Component) string {
 }
 
 // latestChart returns the highest version in a chart's repository, passing over pre-releases.
-func (s *Session) latestChart(ctx context.Context, chart *resolve.Chart) (string, error) {
-	versions, err := s.renderer.Store.Versions(ctx, helm.Source{Name: chart.Name, Repository: chart.Repository})
+func (s *Session) latestChart(ctx context.Context, wanted *resolve.Chart) (string, error) {
+	versions, err := s.renderer.Store.Versions(ctx, chart.Source{Name: wanted.Name, Repository: wanted.Repository})
 	if err != nil {
 		return "", err
 	}
-	latest, err := semver.NewVersion(chart.Version)
+	latest, err := semver.NewVersion(wanted.Version)
 	if err != nil {
 		return "", err
 	}

@@ -6,9 +6,10 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/eks-slipway/slipway/internal/chart"
 	"github.com/eks-slipway/slipway/internal/gitops"
-	"github.com/eks-slipway/slipway/internal/helm"
 	"github.com/eks-slipway/slipway/internal/kube"
+	"github.com/eks-slipway/slipway/internal/release"
 )
 
 // holder is whose an object is, by its own marks.
@@ -25,19 +26,19 @@ const (
 func (l *live) holderOf(object map[string]any) holder {
 	if l.engine != nil {
 		for _, h := range l.engine.holdings {
-			if h.owns(object) && (helm.ReleaseOf(object) != "" || among(kube.RefOf(object), h.refs())) {
+			if h.owns(object) && (release.Of(object) != "" || among(kube.RefOf(object), h.refs())) {
 				return l.holderUnless(l.session.unmanaged(h.addon()))
 			}
 		}
 	}
-	release := helm.ReleaseOf(object)
-	if history := l.histories[release]; len(history.Revisions) > 0 {
-		return l.holderUnless(history.Last().Owner != l.releases.Owner || l.released[release])
+	releaseID := release.Of(object)
+	if history := l.histories[releaseID]; len(history.Revisions) > 0 {
+		return l.holderUnless(history.Last().Owner != l.releases.Owner || l.released[releaseID])
 	}
 	if owner := kube.OwnerOf(object); owner != "" {
 		return l.holderUnless(owner != l.releases.Owner)
 	}
-	if release != "" || gitops.Tracked(object) || kube.LabelsOf(object)["owner"] == "helm" {
+	if releaseID != "" || gitops.Tracked(object) || kube.LabelsOf(object)["owner"] == "helm" {
 		return others
 	}
 	return nobody
@@ -76,7 +77,7 @@ func (l *live) othersClaims(ctx context.Context, loose bool) (othersData, error)
 			return slices.ContainsFunc(chain, func(link map[string]any) bool { return l.holderOf(link) == who })
 		}
 		top := chain[len(chain)-1]
-		unmarked := !heldBy(us) && !kube.RefOf(top).IsCustom() && !kube.RefOf(top).IsData() && !helm.IsHook(top) && kube.Field(top, "metadata", "ownerReferences") == nil
+		unmarked := !heldBy(us) && !kube.RefOf(top).IsCustom() && !kube.RefOf(top).IsData() && !release.IsHook(top) && kube.Field(top, "metadata", "ownerReferences") == nil
 		if !heldBy(others) && (!loose || !unmarked) {
 			continue
 		}
@@ -95,22 +96,22 @@ func (l *live) othersClaims(ctx context.Context, loose bool) (othersData, error)
 
 // othersCRDs finds the CRDs that others' releases ship too. Helm leaves no mark on those from a crds/ folder.
 func (l *live) othersCRDs(ctx context.Context) (othersData, error) {
-	histories := slices.DeleteFunc(slices.Collect(maps.Values(l.histories)), func(h helm.History) bool {
+	histories := slices.DeleteFunc(slices.Collect(maps.Values(l.histories)), func(h release.History) bool {
 		if l.engine != nil && slices.ContainsFunc(l.engine.sorted(), func(held *holding) bool { return held.Release == h.String() && !l.session.unmanaged(held.addon()) }) {
 			return true
 		}
 		return h.Last().Owner == l.releases.Owner && !l.released[h.String()]
 	})
-	lists, err := kube.Each(ctx, histories, func(ctx context.Context, h helm.History) ([]kube.Ref, error) {
+	lists, err := kube.Each(ctx, histories, func(ctx context.Context, h release.History) ([]kube.Ref, error) {
 		earlier, err := l.releases.Earlier(ctx, h)
 		// Its own tool has just removed it, so it ships nothing.
-		if errors.Is(err, helm.ErrRecordGone) {
+		if errors.Is(err, release.ErrRecordGone) {
 			return nil, nil
 		}
 		if err != nil {
 			return nil, err
 		}
-		return slices.Concat(l.releases.Shipped(earlier), helm.Refs(earlier.Hooks)), nil
+		return slices.Concat(l.releases.Shipped(earlier), chart.Refs(earlier.Hooks)), nil
 	})
 	found := othersData{}
 	for _, ref := range slices.Concat(lists...) {

@@ -4,8 +4,9 @@ import (
 	"context"
 	"slices"
 
-	"github.com/eks-slipway/slipway/internal/helm"
+	"github.com/eks-slipway/slipway/internal/chart"
 	"github.com/eks-slipway/slipway/internal/kube"
+	"github.com/eks-slipway/slipway/internal/release"
 	"github.com/eks-slipway/slipway/internal/render"
 	"github.com/eks-slipway/slipway/internal/secret"
 )
@@ -19,7 +20,7 @@ type past struct {
 }
 
 // recall notes the past of a release that is to get a new revision.
-func (l *live) recall(ctx context.Context, u *render.Unit, earlier *helm.Earlier) {
+func (l *live) recall(ctx context.Context, u *render.Unit, earlier *release.Earlier) {
 	if l.session.options.ShowSecrets {
 		return
 	}
@@ -45,14 +46,14 @@ func (l *live) recall(ctx context.Context, u *render.Unit, earlier *helm.Earlier
 }
 
 // landingOf renders a record's values again. A record lacks its chart's subcharts, so today's chart may have to do.
-func (l *live) landingOf(ctx context.Context, u *render.Unit, record *helm.Record, secrets []string) *render.Landing {
+func (l *live) landingOf(ctx context.Context, u *render.Unit, record *release.Record, secrets []string) *render.Landing {
 	if len(secrets) == 0 {
 		return nil
 	}
 	in := u.Input
 	in.Values = record.Config
 	if len(record.Chart.Metadata.Dependencies)+len(u.Input.Chart.Dependencies()) == 0 {
-		in.Chart = &helm.Chart{Chart: record.Chart}
+		in.Chart = &chart.Chart{Chart: record.Chart}
 	}
 	return l.session.renderer.Landing(ctx, in, secrets)
 }
@@ -61,7 +62,7 @@ func (l *live) landingOf(ctx context.Context, u *render.Unit, record *helm.Recor
 func (l *live) concealer(ref kube.Ref) concealer {
 	c := concealer{ref: ref, masker: &l.session.Masker}
 	for _, u := range l.wanted.result.Units {
-		if !slices.ContainsFunc(u.All(), func(o *helm.Object) bool { return o.ID() == ref.ID() }) {
+		if !slices.ContainsFunc(u.All(), func(o *chart.Object) bool { return o.ID() == ref.ID() }) {
 			continue
 		}
 		stored, _ := l.pasts.Load(u.Key)

@@ -9,7 +9,7 @@ import (
 	"github.com/eks-slipway/slipway/blueprint"
 	"github.com/eks-slipway/slipway/diag"
 	"github.com/eks-slipway/slipway/internal/catalog"
-	"github.com/eks-slipway/slipway/internal/helm"
+	"github.com/eks-slipway/slipway/internal/chart"
 	"github.com/eks-slipway/slipway/internal/pins"
 	"github.com/eks-slipway/slipway/internal/resolve"
 )
@@ -68,7 +68,7 @@ func resolveHeld(b *blueprint.Blueprint, entries *catalog.Catalog, set pins.Set,
 	components, findings := resolve.Resolve(b, entries.Holding(set), f.forCatalog(b))
 	for _, c := range components {
 		switch pin := set[c.Key]; {
-		case published(c) && pin.Chart == c.Chart.Name && helm.SameVersion(pin.Version, c.Chart.Version):
+		case published(c) && pin.Chart == c.Chart.Name && chart.SameVersion(pin.Version, c.Chart.Version):
 			c.Chart.Digest = pin.Digest
 		case c.EKS != nil && pin.EKS == c.EKS.Name && pin.Kubernetes == minorText(f.minor):
 			c.EKS.Version = cmp.Or(c.EKS.Version, pin.Version)

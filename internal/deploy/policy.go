@@ -3,8 +3,8 @@ package deploy
 import (
 	"context"
 
+	"github.com/eks-slipway/slipway/internal/chart"
 	"github.com/eks-slipway/slipway/internal/cloud"
-	"github.com/eks-slipway/slipway/internal/helm"
 	"github.com/eks-slipway/slipway/internal/render"
 )
 
@@ -20,7 +20,7 @@ func (s *Session) Policy(ctx context.Context, readOnly bool) (cloud.Document, er
 	}
 	v := &view{desired: &desired{facts: f, blueprint: b, result: &render.Result{}}}
 	for _, c := range components {
-		v.result.Units = append(v.result.Units, &render.Unit{Component: c, Rendering: &helm.Rendering{}})
+		v.result.Units = append(v.result.Units, &render.Unit{Component: c, Rendering: &chart.Rendering{}})
 	}
 	return cloud.Policy(b, s.spec(ctx, v), readOnly).ForAnyAccount(StandInAccount), nil
 }

@@ -1,12 +1,12 @@
 package deploy
 
 import (
-	"github.com/eks-slipway/slipway/internal/helm"
+	"github.com/eks-slipway/slipway/internal/chart"
 	"github.com/eks-slipway/slipway/internal/kube"
 )
 
 // webhookPorts returns the pod ports behind a release's webhooks and aggregated APIs.
-func webhookPorts(objects []*helm.Object) []int {
+func webhookPorts(objects []*chart.Object) []int {
 	var ports []int
 	for _, o := range objects {
 		services := []map[string]any{}
@@ -23,7 +23,7 @@ func webhookPorts(objects []*helm.Object) []int {
 	return ports
 }
 
-func targetPorts(objects []*helm.Object, reference map[string]any) []int {
+func targetPorts(objects []*chart.Object, reference map[string]any) []int {
 	const https = 443
 	var ports []int
 	for _, service := range objects {
@@ -46,7 +46,7 @@ func targetPorts(objects []*helm.Object, reference map[string]any) []int {
 	return ports
 }
 
-func namedPorts(objects []*helm.Object, name string) []int {
+func namedPorts(objects []*chart.Object, name string) []int {
 	var ports []int
 	for _, o := range objects {
 		for _, container := range kube.Items(kube.PodTemplate(o.Data), "spec", "containers") {

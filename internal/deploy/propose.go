@@ -6,16 +6,17 @@ import (
 	"slices"
 
 	"github.com/eks-slipway/slipway/diag"
-	"github.com/eks-slipway/slipway/internal/helm"
+	"github.com/eks-slipway/slipway/internal/chart"
 	"github.com/eks-slipway/slipway/internal/kube"
+	"github.com/eks-slipway/slipway/internal/release"
 	"github.com/eks-slipway/slipway/internal/render"
 	"github.com/eks-slipway/slipway/plan"
 )
 
 // propose lists what a new revision changes, and checks that its objects are free to take.
 // It reports whether none of them exists.
-func (l *live) propose(ctx context.Context, u *render.Unit, d *decision, rendering *helm.Rendering, earlier *helm.Earlier) (fresh bool, err error) {
-	stored := map[string]*helm.Object{}
+func (l *live) propose(ctx context.Context, u *render.Unit, d *decision, rendering *chart.Rendering, earlier *release.Earlier) (fresh bool, err error) {
+	stored := map[string]*chart.Object{}
 	for _, o := range earlier.Objects {
 		stored[o.ID()] = o
 	}
@@ -24,7 +25,7 @@ func (l *live) propose(ctx context.Context, u *render.Unit, d *decision, renderi
 		changes  []plan.Change
 		shed     []kube.Ref
 	}
-	outcomes, err := kube.Each(ctx, rendering.Objects, func(ctx context.Context, o *helm.Object) (out outcome, err error) {
+	outcomes, err := kube.Each(ctx, rendering.Objects, func(ctx context.Context, o *chart.Object) (out outcome, err error) {
 		if out.existing, err = l.get(ctx, o); err != nil {
 			return out, err
 		}
@@ -63,10 +64,10 @@ func (l *live) propose(ctx context.Context, u *render.Unit, d *decision, renderi
 		d.Changes, d.kept = append(d.Changes, out.changes...), append(d.kept, out.shed...)
 		if out.existing != nil {
 			fresh = false
-			l.claim(u, d, o, out.existing, stored[o.ID()] != nil || among(o.Ref, helm.Refs(earlier.Hooks)))
+			l.claim(u, d, o, out.existing, stored[o.ID()] != nil || among(o.Ref, chart.Refs(earlier.Hooks)))
 		}
 	}
-	return fresh, l.claimHooks(ctx, u, d, helm.Without(rendering.Hooks, earlier.Hooks))
+	return fresh, l.claimHooks(ctx, u, d, chart.Without(rendering.Hooks, earlier.Hooks))
 }
 
 // shedClaims returns the claims that a StatefulSet's policy would delete if it were applied as it is. They are kept.
@@ -82,37 +83,37 @@ func (l *live) shedClaims(ctx context.Context, want, existing map[string]any) ([
 }
 
 // claimHooks refuses new hooks whose names are taken, since running one deletes or overwrites what has its name.
-func (l *live) claimHooks(ctx context.Context, u *render.Unit, d *decision, hooks []*helm.Object) error {
+func (l *live) claimHooks(ctx context.Context, u *render.Unit, d *decision, hooks []*chart.Object) error {
 	existing, err := kube.Each(ctx, hooks, l.get)
 	for i, o := range hooks {
 		if existing[i] != nil {
-			l.claim(u, d, o, existing[i], helm.IsHook(existing[i]))
+			l.claim(u, d, o, existing[i], release.IsHook(existing[i]))
 		}
 	}
 	return err
 }
 
 // claim decides whether a release may take an object that exists. recorded says that its own records list the object.
-func (l *live) claim(u *render.Unit, d *decision, o *helm.Object, existing map[string]any, recorded bool) {
-	release := helm.ReleaseOf(existing)
-	holder, owner := l.histories[release], kube.OwnerOf(existing)
+func (l *live) claim(u *render.Unit, d *decision, o *chart.Object, existing map[string]any, recorded bool) {
+	releaseID := release.Of(existing)
+	holder, owner := l.histories[releaseID], kube.OwnerOf(existing)
 	if len(holder.Revisions) > 0 {
 		owner = holder.Last().Owner
 	}
 	whose, fix := "nothing says that it is ours", "run up --adopt to take it over, or delete it"
 	switch {
-	case release == l.historyOf(u).String() || release == "" && (recorded || l.takesBack(u, existing)):
+	case releaseID == l.historyOf(u).String() || releaseID == "" && (recorded || l.takesBack(u, existing)):
 		return
 	case owner == l.releases.Owner || l.heldByEngine(existing) || owner == "" && l.inheritedFrom(u, existing) != nil:
-		d.takes[o.ID()] = release
+		d.takes[o.ID()] = releaseID
 		return
 	case owner != "":
 		whose, fix = fmt.Sprintf("it belongs to the blueprint with the owner %q", owner), "remove it from one of the blueprints"
 	case l.session.options.Adopt:
-		d.Action, d.takes[o.ID()] = plan.Adopt, release
+		d.Action, d.takes[o.ID()] = plan.Adopt, releaseID
 		return
-	case release != "":
-		whose = "it belongs to the Helm release " + release
+	case releaseID != "":
+		whose = "it belongs to the Helm release " + releaseID
 	}
 	l.fault(about(o, u.Errorf(diag.NotOwned, "%s exists, and %s", o.Ref, whose).WithFix("%s", fix)))
 }

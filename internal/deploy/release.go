@@ -6,7 +6,7 @@ import (
 
 	"github.com/eks-slipway/slipway/diag"
 	"github.com/eks-slipway/slipway/internal/graph"
-	"github.com/eks-slipway/slipway/internal/helm"
+	"github.com/eks-slipway/slipway/internal/release"
 	"github.com/eks-slipway/slipway/internal/render"
 	"github.com/eks-slipway/slipway/plan"
 )
@@ -98,7 +98,7 @@ func (l *live) decideHelm(ctx context.Context, u *render.Unit, before upstream) 
 }
 
 // decideRevision fills in the decision for a release that gets a new revision.
-func (l *live) decideRevision(ctx context.Context, u *render.Unit, d *decision, install helm.Install, earlier *helm.Earlier, before upstream) (err error) {
+func (l *live) decideRevision(ctx context.Context, u *render.Unit, d *decision, install release.Install, earlier *release.Earlier, before upstream) (err error) {
 	rendering, keys := u.Rendering, earlier.Keys(install.History)
 	// In a new namespace there is nothing to keep, and keys are slow to make.
 	if d.Action != plan.Create || l.namespaces[u.Namespace] != nil || u.Looked {

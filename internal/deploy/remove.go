@@ -8,9 +8,10 @@ import (
 	"time"
 
 	"github.com/eks-slipway/slipway/internal/catalog"
+	"github.com/eks-slipway/slipway/internal/chart"
 	"github.com/eks-slipway/slipway/internal/graph"
-	"github.com/eks-slipway/slipway/internal/helm"
 	"github.com/eks-slipway/slipway/internal/kube"
+	"github.com/eks-slipway/slipway/internal/release"
 	"github.com/eks-slipway/slipway/internal/render"
 	"github.com/eks-slipway/slipway/internal/resolve"
 	"github.com/eks-slipway/slipway/plan"
@@ -19,9 +20,9 @@ import (
 // removal is a release of ours that is to go. Its record says all that is needed, so its chart is not.
 type removal struct {
 	*decision
-	history helm.History
-	note    helm.Note
-	objects []*helm.Object
+	history release.History
+	note    release.Note
+	objects []*chart.Object
 	// deletion is what it asks of the guard, and shipped are the CRDs of its crds/ folders.
 	deletion kube.Deletion
 	shipped  []kube.Ref
@@ -30,8 +31,8 @@ type removal struct {
 func (r removal) has(role catalog.Role) bool { return slices.Contains(r.note.Roles, string(role)) }
 
 // ours returns the owner's releases, sorted.
-func (l *live) ours() []helm.History {
-	var ours []helm.History
+func (l *live) ours() []release.History {
+	var ours []release.History
 	for _, name := range slices.Sorted(maps.Keys(l.histories)) {
 		if h := l.histories[name]; h.Last().Owner == l.releases.Owner {
 			ours = append(ours, h)
@@ -41,9 +42,9 @@ func (l *live) ours() []helm.History {
 }
 
 // removals decides how releases go. taken says which step ids are in use.
-func (l *live) removals(ctx context.Context, histories []helm.History, reason string, taken func(id string) bool) ([]removal, error) {
-	removals, err := kube.Each(ctx, histories, func(ctx context.Context, h helm.History) (removal, error) {
-		r := removal{decision: decide(plan.Delete, reason), history: h, note: helm.Note{Addon: h.Name, Key: h.Name}}
+func (l *live) removals(ctx context.Context, histories []release.History, reason string, taken func(id string) bool) ([]removal, error) {
+	removals, err := kube.Each(ctx, histories, func(ctx context.Context, h release.History) (removal, error) {
+		r := removal{decision: decide(plan.Delete, reason), history: h, note: release.Note{Addon: h.Name, Key: h.Name}}
 		earlier, err := l.releases.Earlier(ctx, h)
 		if err != nil {
 			return r, err
@@ -173,7 +174,7 @@ func reverse(g *graph.Graph, removals []removal) {
 		}
 	}
 	for _, first := range removals {
-		balanced := slices.ContainsFunc(first.objects, func(o *helm.Object) bool { return kube.WantsBalancer(o.Data) })
+		balanced := slices.ContainsFunc(first.objects, func(o *chart.Object) bool { return kube.WantsBalancer(o.Data) })
 		for _, later := range removals {
 			if balanced && later.has(catalog.BalancerController) {
 				g.Prefer(later.ID, first.ID, "it must delete that add-on's load balancers")
@@ -185,7 +186,7 @@ func reverse(g *graph.Graph, removals []removal) {
 // decideRemovals decides the releases of ours that the blueprint no longer has.
 func (l *live) decideRemovals(ctx context.Context) (err error) {
 	result := l.wanted.result
-	unwanted := slices.DeleteFunc(l.ours(), func(h helm.History) bool {
+	unwanted := slices.DeleteFunc(l.ours(), func(h release.History) bool {
 		return slices.ContainsFunc(result.Units, func(u *render.Unit) bool { return u.EKS == nil && l.historyOf(u).String() == h.String() })
 	})
 	if l.leaving, err = l.removals(ctx, unwanted, "no longer in the blueprint", func(id string) bool { return result.Order.Step(id) != nil }); err != nil {

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/eks-slipway/slipway/diag"
-	"github.com/eks-slipway/slipway/internal/helm"
+	"github.com/eks-slipway/slipway/internal/release"
 	"github.com/eks-slipway/slipway/internal/resolve"
 )
 
@@ -38,11 +38,11 @@ func (s *Session) checkMaker(v *view) diag.Findings {
 
 // rival returns the file of another blueprint with the same owner, if the notes of that owner's releases show one.
 // A file can be renamed and its add-ons can be replaced, but all of that at once is two blueprints.
-func rival(source string, listed []string, installed []helm.Note) string {
-	foreign := func(note helm.Note) bool {
+func rival(source string, listed []string, installed []release.Note) string {
+	foreign := func(note release.Note) bool {
 		return note.Source != "" && note.Source != source && !slices.Contains(listed, note.Addon)
 	}
-	if source == "" || len(listed) == 0 || len(installed) == 0 || slices.ContainsFunc(installed, func(note helm.Note) bool { return !foreign(note) }) {
+	if source == "" || len(listed) == 0 || len(installed) == 0 || slices.ContainsFunc(installed, func(note release.Note) bool { return !foreign(note) }) {
 		return ""
 	}
 	return installed[0].Source
@@ -61,12 +61,12 @@ func (s *Session) checkRivals(removals []removal, whole bool) diag.Findings {
 	for name := range s.base.Teams {
 		listed = append(listed, resolve.TeamAddon(name))
 	}
-	var notes []helm.Note
+	var notes []release.Note
 	for _, r := range removals {
 		notes = append(notes, r.note)
 	}
 	at := s.base.Position("owner")
-	if i := slices.IndexFunc(notes, func(note helm.Note) bool { return note.MadeCluster }); i >= 0 {
+	if i := slices.IndexFunc(notes, func(note release.Note) bool { return note.MadeCluster }); i >= 0 {
 		return diag.Findings{diag.Errorf(diag.NotOwned, at, "the blueprint that made this cluster has the owner %q too, so this one would remove its add-on %s", s.base.Owner, notes[i].Addon).
 			WithFix(ownOwner, s.base.Owner)}
 	}

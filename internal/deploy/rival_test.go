@@ -3,15 +3,15 @@ package deploy
 import (
 	"testing"
 
-	"github.com/eks-slipway/slipway/internal/helm"
+	"github.com/eks-slipway/slipway/internal/release"
 )
 
 func TestRival(t *testing.T) {
-	installed := []helm.Note{{Addon: "a", Source: "a.yaml"}, {Addon: "db", Source: "a.yaml"}}
+	installed := []release.Note{{Addon: "a", Source: "a.yaml"}, {Addon: "db", Source: "a.yaml"}}
 	for name, c := range map[string]struct {
 		source    string
 		listed    []string
-		installed []helm.Note
+		installed []release.Note
 		want      string
 	}{
 		"another file with other add-ons": {"b.yaml", []string{"b"}, installed, "a.yaml"},
@@ -19,7 +19,7 @@ func TestRival(t *testing.T) {
 		"a renamed file":                  {"b.yaml", []string{"b", "db"}, installed, ""},
 		"a file that only removes":        {"b.yaml", nil, installed, ""},
 		"a blueprint built in Go":         {"", []string{"b"}, installed, ""},
-		"records that name no file":       {"b.yaml", []string{"b"}, []helm.Note{{Addon: "a"}}, ""},
+		"records that name no file":       {"b.yaml", []string{"b"}, []release.Note{{Addon: "a"}}, ""},
 		"nothing installed":               {"b.yaml", []string{"b"}, nil, ""},
 	} {
 		if got := rival(c.source, c.listed, c.installed); got != c.want {

@@ -12,8 +12,8 @@ import (
 	"github.com/eks-slipway/slipway/blueprint"
 	"github.com/eks-slipway/slipway/diag"
 	"github.com/eks-slipway/slipway/internal/catalog"
+	"github.com/eks-slipway/slipway/internal/chart"
 	"github.com/eks-slipway/slipway/internal/cloud"
-	"github.com/eks-slipway/slipway/internal/helm"
 	"github.com/eks-slipway/slipway/internal/lock"
 	"github.com/eks-slipway/slipway/internal/render"
 	"github.com/eks-slipway/slipway/internal/secret"
@@ -82,7 +82,7 @@ func Open(ctx context.Context, b *blueprint.Blueprint, options Options) (*Sessio
 	s.readLock(ctx)
 	s.renderer = &render.Renderer{
 		Store:  s.openStore(ctx),
-		Parser: helm.Parser{CacheDir: options.CacheDir},
+		Parser: chart.Parser{CacheDir: options.CacheDir},
 	}
 	if s.base.Cluster.KubeContext == "" && !options.Offline {
 		config, err := AWSConfig(ctx, options.AWS, s.base.Cluster.Region)

@@ -12,14 +12,14 @@ import (
 
 	"github.com/eks-slipway/slipway/blueprint"
 	"github.com/eks-slipway/slipway/diag"
-	"github.com/eks-slipway/slipway/internal/helm"
+	"github.com/eks-slipway/slipway/internal/chart"
 	"github.com/eks-slipway/slipway/internal/resolve"
 	"github.com/eks-slipway/slipway/internal/userfile"
 	"github.com/eks-slipway/slipway/internal/yamldoc"
 )
 
 // openStore returns where the session's published charts come from.
-func (s *Session) openStore(ctx context.Context) *helm.Store {
+func (s *Session) openStore(ctx context.Context) *chart.Store {
 	cas := map[string][]byte{}
 	for i, r := range s.base.Repositories {
 		if r.CAFile == "" {
@@ -40,7 +40,7 @@ func (s *Session) openStore(ctx context.Context) *helm.Store {
 		}
 		named, _ = s.source.Expand(ctx, standIns(s.base).forBlueprint(names))
 	}
-	return &helm.Store{
+	return &chart.Store{
 		Dirs: s.options.Charts, CacheDir: s.options.CacheDir,
 		CAs: func(repository string) []byte {
 			return cas[resolve.RepositoryFor(s.base.Repositories, repository).CAFile]

@@ -4,13 +4,13 @@ import (
 	"context"
 
 	"github.com/eks-slipway/slipway/internal/graph"
-	"github.com/eks-slipway/slipway/internal/helm"
+	"github.com/eks-slipway/slipway/internal/release"
 	"github.com/eks-slipway/slipway/internal/render"
 	"github.com/eks-slipway/slipway/plan"
 )
 
 // restoreVanished adds to a decision that deleted objects with generated values come back first, where no drift check covers them.
-func (l *live) restoreVanished(ctx context.Context, u *render.Unit, d *decision, earlier *helm.Earlier) error {
+func (l *live) restoreVanished(ctx context.Context, u *render.Unit, d *decision, earlier *release.Earlier) error {
 	vanished, err := l.releases.Vanished(ctx, earlier)
 	if err != nil || len(vanished) == 0 {
 		return err

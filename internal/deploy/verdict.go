@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 
 	"github.com/eks-slipway/slipway/internal/cache"
-	"github.com/eks-slipway/slipway/internal/helm"
+	"github.com/eks-slipway/slipway/internal/chart"
 	"github.com/eks-slipway/slipway/internal/kube"
 )
 
@@ -15,7 +15,7 @@ func (l *live) verdict(existing map[string]any) cache.Entry {
 }
 
 // stamp names a state of a CRD from its metadata alone. The generation counts changes to the spec, and not to the status.
-func stamp(o *helm.Object, existing map[string]any) string {
+func stamp(o *chart.Object, existing map[string]any) string {
 	metadata := kube.Map(existing, "metadata")
 	// They were decoded from JSON.
 	state, _ := json.Marshal([]any{metadata["generation"], metadata["labels"], metadata["annotations"], metadata["deletionTimestamp"], cache.Digest(o.JSON)})
@@ -23,7 +23,7 @@ func stamp(o *helm.Object, existing map[string]any) string {
 }
 
 // verified reports whether an object is a CRD that is served, and known to be as the chart wants it.
-func (l *live) verified(o *helm.Object) bool {
+func (l *live) verified(o *chart.Object) bool {
 	existing := l.crds[o.Name]
 	if !o.IsCRD() || existing == nil {
 		return false
@@ -34,7 +34,7 @@ func (l *live) verified(o *helm.Object) bool {
 }
 
 // verify notes that a live object, if it is a CRD, has just been applied or found to be as the chart wants it.
-func (l *live) verify(o *helm.Object, existing map[string]any) {
+func (l *live) verify(o *chart.Object, existing map[string]any) {
 	if o.IsCRD() && kube.Field(existing, "metadata", "deletionTimestamp") == nil {
 		l.verdict(existing).Put([]byte(stamp(o, existing)))
 	}

@@ -11,7 +11,7 @@ import (
 
 	"github.com/eks-slipway/slipway/blueprint"
 	"github.com/eks-slipway/slipway/diag"
-	"github.com/eks-slipway/slipway/internal/helm"
+	"github.com/eks-slipway/slipway/internal/chart"
 	"github.com/eks-slipway/slipway/internal/kube"
 	"github.com/eks-slipway/slipway/internal/render"
 	"github.com/eks-slipway/slipway/internal/resolve"
@@ -69,7 +69,7 @@ func (d *Delivery) checkEngine() diag.Findings {
 			WithFix("remove gitops.namespace")}
 	case d.Installer != nil:
 		return d.CheckSettings(func(ref kube.Ref) Object {
-			if i := slices.IndexFunc(d.Installer.Objects, func(o *helm.Object) bool { return o.Ref == ref }); i >= 0 {
+			if i := slices.IndexFunc(d.Installer.Objects, func(o *chart.Object) bool { return o.Ref == ref }); i >= 0 {
 				return d.Installer.Objects[i].Data
 			}
 			return nil

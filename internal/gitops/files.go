@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/eks-slipway/slipway/internal/helm"
+	"github.com/eks-slipway/slipway/internal/chart"
 	"github.com/eks-slipway/slipway/internal/kube"
 )
 
@@ -31,27 +31,27 @@ func fileName(ref kube.Ref) string {
 	return strings.Join(append(parts, objectName(strings.ReplaceAll(ref.Name, "/", "_"))), "_") + ".yaml"
 }
 
-func document(name string, objects ...Object) helm.File {
+func document(name string, objects ...Object) chart.File {
 	texts := make([]string, len(objects))
 	for i, object := range objects {
 		texts[i] = toYAML(object)
 	}
-	return helm.File{Name: name + ".yaml", Data: []byte(banner + strings.Join(texts, "---\n"))}
+	return chart.File{Name: name + ".yaml", Data: []byte(banner + strings.Join(texts, "---\n"))}
 }
 
-func (i *Item) files() []helm.File {
-	files := []helm.File{document(path.Join(applicationsFolder, i.Name), i.Objects...)}
+func (i *Item) files() []chart.File {
+	files := []chart.File{document(path.Join(applicationsFolder, i.Name), i.Objects...)}
 	if i.chart != nil {
 		for _, f := range i.chart.Raw {
-			files = append(files, helm.File{Name: path.Join(i.chartFolder(), f.Name), Data: f.Data})
+			files = append(files, chart.File{Name: path.Join(i.chartFolder(), f.Name), Data: f.Data})
 		}
 	}
 	return files
 }
 
 // Files returns the files to commit, sorted by name. They hold no credentials.
-func (d *Delivery) Files() []helm.File {
-	var files []helm.File
+func (d *Delivery) Files() []chart.File {
+	var files []chart.File
 	for _, item := range d.Items {
 		files = append(files, item.files()...)
 	}
@@ -63,7 +63,7 @@ func (d *Delivery) Files() []helm.File {
 	if d.Root != nil {
 		files = append(files, document(path.Join(bootstrapFolder, "root"), d.Root.Objects...))
 	}
-	slices.SortFunc(files, func(a, b helm.File) int { return strings.Compare(a.Name, b.Name) })
+	slices.SortFunc(files, func(a, b chart.File) int { return strings.Compare(a.Name, b.Name) })
 	return files
 }
 
@@ -91,7 +91,7 @@ func (d *Delivery) Write(dir string) (*Written, error) {
 	}
 	w := &Written{}
 	var names []string
-	var changed []helm.File
+	var changed []chart.File
 	for _, f := range d.Files() {
 		names = append(names, f.Name)
 		switch have, err := root.ReadFile(f.Name); {

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/eks-slipway/slipway/internal/helm"
+	"github.com/eks-slipway/slipway/internal/chart"
 )
 
 const carriedAddons = addons + "  local: {chart: CHARTS/shop}\n  message: {manifests: [./message.yaml]}\n"
@@ -43,11 +43,11 @@ func TestWriteIsStableAndRemovesOnlyItsOwn(t *testing.T) {
 		t.Errorf("a second render changed %v and removed %v", again.Changed, again.Removed)
 	}
 
-	chart, err := helm.LoadPath(filepath.Join(dir, "charts", "message"))
+	loaded, err := chart.LoadPath(filepath.Join(dir, "charts", "message"))
 	if err != nil {
 		t.Fatal(err)
 	}
-	rendering, err := helm.Parser{}.Render(t.Context(), helm.Input{Chart: chart, Release: "message", Namespace: "message", KubeVersion: "v1.36.0"}, nil)
+	rendering, err := chart.Parser{}.Render(t.Context(), chart.Input{Chart: loaded, Release: "message", Namespace: "message", KubeVersion: "v1.36.0"}, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

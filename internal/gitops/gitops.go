@@ -12,8 +12,8 @@ import (
 	"github.com/eks-slipway/slipway/blueprint"
 	"github.com/eks-slipway/slipway/diag"
 	"github.com/eks-slipway/slipway/internal/catalog"
+	"github.com/eks-slipway/slipway/internal/chart"
 	"github.com/eks-slipway/slipway/internal/graph"
-	"github.com/eks-slipway/slipway/internal/helm"
 	"github.com/eks-slipway/slipway/internal/render"
 	"github.com/eks-slipway/slipway/internal/resolve"
 )
@@ -49,7 +49,7 @@ type Item struct {
 	// after are the add-ons of the engine's that go directly before it.
 	after []*Item
 	// chart is set when the repository carries the chart.
-	chart *helm.Chart
+	chart *chart.Chart
 	// ignored are the fields that the engine must leave as they are.
 	ignored []rule
 }
@@ -179,15 +179,15 @@ func (d *Delivery) published(item *Item) string {
 }
 
 // carried returns the chart of a unit that has none in a chart repository.
-func carried(u *render.Unit) *helm.Chart {
+func carried(u *render.Unit) *chart.Chart {
 	switch {
 	case u.Chart == nil:
 		// Named after their objects, the files of the others stay as they are when one comes or goes.
-		var files []helm.File
+		var files []chart.File
 		for _, o := range u.All() {
-			files = append(files, helm.File{Name: fileName(o.Ref), Data: []byte(strings.TrimSpace(o.Text) + "\n")})
+			files = append(files, chart.File{Name: fileName(o.Ref), Data: []byte(strings.TrimSpace(o.Text) + "\n")})
 		}
-		return helm.Generated(u.Release, files)
+		return chart.Generated(u.Release, files)
 	case u.Chart.Path != "":
 		return u.Input.Chart
 	}

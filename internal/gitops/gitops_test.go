@@ -14,7 +14,7 @@ import (
 	"github.com/eks-slipway/slipway/blueprint"
 	"github.com/eks-slipway/slipway/diag"
 	"github.com/eks-slipway/slipway/internal/catalog"
-	"github.com/eks-slipway/slipway/internal/helm"
+	"github.com/eks-slipway/slipway/internal/chart"
 	"github.com/eks-slipway/slipway/internal/kube"
 	"github.com/eks-slipway/slipway/internal/render"
 	"github.com/eks-slipway/slipway/internal/resolve"
@@ -66,7 +66,7 @@ func build(t *testing.T, text string) (*Delivery, diag.Findings) {
 		return nil, findings
 	}
 	components, findings := resolve.Resolve(b, catalog.Open(), resolve.Facts{"name": b.Name})
-	result, more := (&render.Renderer{Store: &helm.Store{Dirs: []string{charts}}}).Render(t.Context(), components, render.Offline(36))
+	result, more := (&render.Renderer{Store: &chart.Store{Dirs: []string{charts}}}).Render(t.Context(), components, render.Offline(36))
 	if err := append(findings, more...).Err(); err != nil {
 		t.Fatal(err)
 	}

@@ -9,7 +9,7 @@ import (
 
 	"github.com/eks-slipway/slipway/blueprint"
 	"github.com/eks-slipway/slipway/diag"
-	"github.com/eks-slipway/slipway/internal/helm"
+	"github.com/eks-slipway/slipway/internal/chart"
 	"github.com/eks-slipway/slipway/internal/kube"
 	"github.com/eks-slipway/slipway/internal/render"
 )
@@ -34,7 +34,7 @@ func (r rule) matches(ref kube.Ref) bool {
 
 // Generated is a field that each render fills anew, and that Argo CD therefore leaves as it is.
 type Generated struct {
-	Object *helm.Object
+	Object *chart.Object
 	Path   []string
 	// Inputs is a digest of all in the field that is not random.
 	Inputs string
@@ -47,7 +47,7 @@ func (d *Delivery) ignoreRules(ctx context.Context, item *Item) ([]rule, diag.Fi
 	names := strings.NewReplacer("${{ addon.release }}", u.Release, "${{ addon.namespace }}", u.Namespace)
 	for _, listed := range u.Part.Ignore {
 		r := rule{Group: listed.Group, Kind: listed.Kind, Name: names.Replace(listed.Name), Pointers: listed.JSONPointers, Queries: listed.JQPathExpressions}
-		if slices.ContainsFunc(u.All(), func(o *helm.Object) bool { return r.matches(o.Ref) }) {
+		if slices.ContainsFunc(u.All(), func(o *chart.Object) bool { return r.matches(o.Ref) }) {
 			rules = append(rules, r)
 		}
 	}
@@ -60,14 +60,14 @@ func (d *Delivery) ignoreRules(ctx context.Context, item *Item) ([]rule, diag.Fi
 	if !u.Random || d.Engine == blueprint.Flux {
 		return rules, nil
 	}
-	again, err := helm.Parser{}.Render(ctx, u.Input, helm.Real(nil))
+	again, err := chart.Parser{}.Render(ctx, u.Input, chart.Real(nil))
 	if err != nil {
 		return rules, u.Explain(err)
 	}
 	again.Settle(u.Namespace, d.result.Kinds)
 	var findings diag.Findings
 	for _, o := range u.Objects {
-		i := slices.IndexFunc(again.Objects, func(other *helm.Object) bool { return other.ID() == o.ID() })
+		i := slices.IndexFunc(again.Objects, func(other *chart.Object) bool { return other.ID() == o.ID() })
 		if i < 0 {
 			f := u.Warningf(diag.GitOpsDiffers, "a %s has a random name, so Argo CD replaces it whenever it renders the chart", o.Kind).WithFix("%s", orDirect(u, "set the name under values"))
 			f.ChartFile = o.File
@@ -75,8 +75,8 @@ func (d *Delivery) ignoreRules(ctx context.Context, item *Item) ([]rule, diag.Fi
 			continue
 		}
 		var pointers []string
-		for _, path := range helm.Differing(o, again.Objects[i]) {
-			item.Generated = append(item.Generated, Generated{o, path, shortHash(string(encode(helm.At(o.Copy(), path))), 32)})
+		for _, path := range chart.Differing(o, again.Objects[i]) {
+			item.Generated = append(item.Generated, Generated{o, path, shortHash(string(encode(chart.At(o.Copy(), path))), 32)})
 			pointers = append(pointers, Pointer(path))
 			// Argo CD compares a Secret's data, but applies its stringData, which would win.
 			if o.Is("", "Secret") && path[0] == "stringData" {
@@ -91,9 +91,9 @@ func (d *Delivery) ignoreRules(ctx context.Context, item *Item) ([]rule, diag.Fi
 }
 
 // controlled returns the fields that a chart sets and a controller then changes.
-func controlled(u *render.Unit, o *helm.Object) []string {
+func controlled(u *render.Unit, o *chart.Object) []string {
 	var pointers []string
-	scaled := slices.ContainsFunc(u.Objects, func(scaler *helm.Object) bool {
+	scaled := slices.ContainsFunc(u.Objects, func(scaler *chart.Object) bool {
 		target := kube.Map(scaler.Data, "spec", "scaleTargetRef")
 		return scaler.Is("autoscaling", "HorizontalPodAutoscaler") && scaler.Namespace == o.Namespace && target["kind"] == o.Kind && target["name"] == o.Name
 	})

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/eks-slipway/slipway/blueprint"
-	"github.com/eks-slipway/slipway/internal/helm"
+	"github.com/eks-slipway/slipway/internal/chart"
 	"github.com/eks-slipway/slipway/internal/kube"
 )
 
@@ -23,7 +23,7 @@ func MayTakeData(object Object) bool {
 // While the chart has the object its own options stand, since the engine would put them back.
 func Guard(engine string, live Object, dropped bool) Object {
 	if engine == blueprint.Flux {
-		if Annotation(live, helm.PolicyAnnotation) == "keep" {
+		if Annotation(live, chart.PolicyAnnotation) == "keep" {
 			return nil
 		}
 		return keepAnnotations()
@@ -41,7 +41,7 @@ func Guard(engine string, live Object, dropped bool) Object {
 }
 
 func keepAnnotations() Object {
-	return Object{helm.PolicyAnnotation: "keep", helm.GuardedAnnotation: "true"}
+	return Object{chart.PolicyAnnotation: "keep", chart.GuardedAnnotation: "true"}
 }
 
 // KeepsData reports whether a live HelmRelease has Flux keep its data when it uninstalls the release.
@@ -51,13 +51,13 @@ func KeepsData(helmRelease Object) bool {
 
 // Reinstalls reports whether Flux uninstalls a release on the way from one HelmRelease to another.
 func Reinstalls(from, to Object) bool {
-	chart := func(object Object) string { return kube.Text(object, "spec", "chart", "spec", "chart") }
-	return ReleaseOf(from) != ReleaseOf(to) || path.Base(chart(from)) != path.Base(chart(to))
+	chartOf := func(object Object) string { return kube.Text(object, "spec", "chart", "spec", "chart") }
+	return ReleaseOf(from) != ReleaseOf(to) || path.Base(chartOf(from)) != path.Base(chartOf(to))
 }
 
 // keepPatches puts Helm's keep policy into the manifest that Flux stores, which is all that an uninstall looks at.
 func (i *Item) keepPatches() []Object {
-	patches := dataPatches(Object{helm.PolicyAnnotation: "keep"})
+	patches := dataPatches(Object{chart.PolicyAnnotation: "keep"})
 	if i.Unit == nil {
 		return patches
 	}
@@ -73,7 +73,7 @@ func (i *Item) keepPatches() []Object {
 	}
 	for _, key := range slices.Sorted(maps.Keys(targets)) {
 		// A policy that the chart sets must not come to look like ours.
-		targets[key]["annotationSelector"] = "!" + helm.PolicyAnnotation
+		targets[key]["annotationSelector"] = "!" + chart.PolicyAnnotation
 		patches = append(patches, annotationPatch(targets[key], keepAnnotations()))
 	}
 	return patches

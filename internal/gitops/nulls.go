@@ -6,10 +6,10 @@ import (
 	"maps"
 	"slices"
 
-	chart "helm.sh/helm/v4/pkg/chart/v2"
+	helmchart "helm.sh/helm/v4/pkg/chart/v2"
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 
-	"github.com/eks-slipway/slipway/internal/helm"
+	"github.com/eks-slipway/slipway/internal/chart"
 	"github.com/eks-slipway/slipway/internal/kube"
 	"github.com/eks-slipway/slipway/internal/render"
 )
@@ -25,16 +25,16 @@ func forHelm3(ctx context.Context, u *render.Unit) map[string]any {
 	in, bare := u.Input, *u.Input.Chart.Chart
 	bare.Values = maps.Clone(bare.Values)
 	maps.DeleteFunc(bare.Values, func(_ string, value any) bool { return value == nil })
-	in.Chart, in.Values, in.Unchecked = &helm.Chart{Chart: &bare}, loader.MergeMaps(nulls, u.Values.Map), true
-	kept, err := helm.Parser{}.Render(ctx, in, nil)
-	if err == nil && slices.EqualFunc(kept.All(), u.All(), func(a, b *helm.Object) bool { return bytes.Equal(a.JSON, b.JSON) }) {
+	in.Chart, in.Values, in.Unchecked = &chart.Chart{Chart: &bare}, loader.MergeMaps(nulls, u.Values.Map), true
+	kept, err := chart.Parser{}.Render(ctx, in, nil)
+	if err == nil && slices.EqualFunc(kept.All(), u.All(), func(a, b *chart.Object) bool { return bytes.Equal(a.JSON, b.JSON) }) {
 		return u.Values.Map
 	}
 	return in.Values
 }
 
 // droppedNulls returns the null defaults of a chart and its subcharts that the templates did not see.
-func droppedNulls(c *chart.Chart, seen map[string]any) map[string]any {
+func droppedNulls(c *helmchart.Chart, seen map[string]any) map[string]any {
 	nulls := nullsOf(c.Values, seen)
 	for _, sub := range c.Dependencies() {
 		if own := droppedNulls(sub, kube.Map(seen, sub.Name())); len(own) > 0 {

@@ -5,8 +5,8 @@ import (
 
 	"github.com/eks-slipway/slipway/blueprint"
 	"github.com/eks-slipway/slipway/internal/catalog"
+	"github.com/eks-slipway/slipway/internal/chart"
 	"github.com/eks-slipway/slipway/internal/graph"
-	"github.com/eks-slipway/slipway/internal/helm"
 	"github.com/eks-slipway/slipway/internal/kube"
 	"github.com/eks-slipway/slipway/internal/render"
 	"github.com/eks-slipway/slipway/internal/resolve"
@@ -27,7 +27,7 @@ func installer(g blueprint.GitOps, result *render.Result) *render.Unit {
 		if u.Addon == Addon(g.Engine) {
 			return u
 		}
-		if slices.ContainsFunc(u.All(), func(o *helm.Object) bool { return o.IsCRD() && o.Name == definition }) {
+		if slices.ContainsFunc(u.All(), func(o *chart.Object) bool { return o.IsCRD() && o.Name == definition }) {
 			found = u
 		}
 	}
@@ -72,7 +72,7 @@ func (d *Delivery) bootstrap() map[string]bool {
 // reliesOn reports whether a unit would never be ready without another that it only prefers to follow.
 func reliesOn(u, other *render.Unit) bool {
 	return other.Has(catalog.Core) || other.Has(catalog.VolumeDriver) ||
-		other.Has(catalog.BalancerController) && slices.ContainsFunc(u.Objects, func(o *helm.Object) bool { return kube.WantsBalancer(o.Data) })
+		other.Has(catalog.BalancerController) && slices.ContainsFunc(u.Objects, func(o *chart.Object) bool { return kube.WantsBalancer(o.Data) })
 }
 
 func (d *Delivery) unitOf(step string) *render.Unit {
@@ -140,7 +140,7 @@ func (d *Delivery) add(id, addon string) *graph.Step {
 func (d *Delivery) addWorkload(item *Item) {
 	step, a := d.add(item.Step, ""), d.workload(item)
 	rendered := slices.ContainsFunc(d.result.Units, func(u *render.Unit) bool {
-		return slices.ContainsFunc(u.Objects, func(o *helm.Object) bool { return o.Ref == kube.Core("Namespace", "", a.Namespace) })
+		return slices.ContainsFunc(u.Objects, func(o *chart.Object) bool { return o.Ref == kube.Core("Namespace", "", a.Namespace) })
 	})
 	if rendered || a.Server != "" || a.Namespace == "" || render.SystemNamespace(a.Namespace) {
 		return

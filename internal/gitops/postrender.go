@@ -5,19 +5,19 @@ import (
 	"encoding/json"
 	"slices"
 
-	release "helm.sh/helm/v4/pkg/release/v1"
+	helmrelease "helm.sh/helm/v4/pkg/release/v1"
 
 	"github.com/eks-slipway/slipway/blueprint"
 	"github.com/eks-slipway/slipway/diag"
-	"github.com/eks-slipway/slipway/internal/helm"
+	"github.com/eks-slipway/slipway/internal/chart"
 	"github.com/eks-slipway/slipway/internal/kube"
 	"github.com/eks-slipway/slipway/internal/render"
 )
 
 // carriedPatch is a patch that the engine has to apply, with what it did in Slipway's own render.
 type carriedPatch struct {
-	helm.Patch
-	helm.PatchResult
+	chart.Patch
+	chart.PatchResult
 	at diag.Position
 }
 
@@ -37,14 +37,14 @@ func (d *Delivery) patchesOf(u *render.Unit) []carriedPatch {
 
 // forKustomize returns the patch with a target by which Kustomize finds the same objects.
 // It takes an object that names no namespace to be in "default".
-func (p carriedPatch) forKustomize() helm.Patch {
+func (p carriedPatch) forKustomize() chart.Patch {
 	out := p.Patch
 	switch named := p.Named(); {
 	case p.Target == nil && len(p.Objects) > 0:
-		out.Target = helm.Exactly(p.Objects[0])
+		out.Target = chart.Exactly(p.Objects[0])
 	case p.Target == nil:
-		out.Target = helm.Exactly(&helm.Object{Ref: named})
-	case p.Target.Namespace != "" && slices.ContainsFunc(p.Objects, (*helm.Object).NamesNoNamespace):
+		out.Target = chart.Exactly(&chart.Object{Ref: named})
+	case p.Target.Namespace != "" && slices.ContainsFunc(p.Objects, (*chart.Object).NamesNoNamespace):
 		out.Target = new(*p.Target)
 		out.Target.Namespace += "|default"
 	}
@@ -52,23 +52,23 @@ func (p carriedPatch) forKustomize() helm.Patch {
 }
 
 // hook returns a hook that the patch changes, or nil. A test counts for nothing, since no engine is told to run one.
-func (p carriedPatch) hook() *helm.Object {
+func (p carriedPatch) hook() *chart.Object {
 	if i := slices.IndexFunc(p.Objects, isHook); i >= 0 && p.Changed {
 		return p.Objects[i]
 	}
 	return nil
 }
 
-func isHook(o *helm.Object) bool { return o.Hook != nil && !isTest(o) }
+func isHook(o *chart.Object) bool { return o.Hook != nil && !isTest(o) }
 
-func isTest(o *helm.Object) bool {
-	return o.Hook != nil && !slices.ContainsFunc(o.Hook.Events, func(e release.HookEvent) bool { return e != release.HookTest })
+func isTest(o *chart.Object) bool {
+	return o.Hook != nil && !slices.ContainsFunc(o.Hook.Events, func(e helmrelease.HookEvent) bool { return e != helmrelease.HookTest })
 }
 
 // postRenderers puts the user's patches before Slipway's own, which select by what the objects have become.
 func (d *Delivery) postRenderers(item *Item) []Object {
 	var renderers []Object
-	var patches []helm.Step
+	var patches []chart.Step
 	for _, carried := range d.patchesOf(item.Unit) {
 		patches = append(patches, carried.forKustomize().Steps()...)
 	}
@@ -128,8 +128,8 @@ func (d *Delivery) checkPatches(u *render.Unit) diag.Findings {
 }
 
 // fluxDifference runs Kustomize on the chart's own text, as Flux will, and says how that differs from Slipway's result.
-func fluxDifference(patching *helm.Patching, carried []carriedPatch, withHooks bool) string {
-	var patches []helm.Patch
+func fluxDifference(patching *chart.Patching, carried []carriedPatch, withHooks bool) string {
+	var patches []chart.Patch
 	for _, p := range carried {
 		patches = append(patches, p.forKustomize())
 	}
@@ -140,11 +140,11 @@ func fluxDifference(patching *helm.Patching, carried []carriedPatch, withHooks b
 			patches = nil
 		}
 		// Kustomize changes some objects by only reading them, and refuses others. That is not the patches' doing.
-		plain, err := helm.Kustomize(after)
+		plain, err := chart.Kustomize(after)
 		if err != nil {
 			continue
 		}
-		patched, err := helm.Kustomize(before, patches...)
+		patched, err := chart.Kustomize(before, patches...)
 		if err != nil {
 			return "would not apply: " + err.Error()
 		}
@@ -163,8 +163,8 @@ func fluxDifference(patching *helm.Patching, carried []carriedPatch, withHooks b
 
 // groupOf returns the text of the hooks, or of the other objects, before and after the patches.
 // It leaves out the CRDs that no patch changes, which are large.
-func groupOf(patching *helm.Patching, hooks bool) (before, after []string) {
-	inGroup := func(o *helm.Object) bool { return isHook(o) == hooks && !isTest(o) }
+func groupOf(patching *chart.Patching, hooks bool) (before, after []string) {
+	inGroup := func(o *chart.Object) bool { return isHook(o) == hooks && !isTest(o) }
 	for _, o := range patching.Before {
 		if inGroup(o) && (!o.IsCRD() || !slices.Contains(patching.After, o)) {
 			before = append(before, o.Text)

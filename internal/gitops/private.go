@@ -14,7 +14,7 @@ import (
 	"slices"
 
 	"github.com/eks-slipway/slipway/blueprint"
-	"github.com/eks-slipway/slipway/internal/helm"
+	"github.com/eks-slipway/slipway/internal/chart"
 	"github.com/eks-slipway/slipway/internal/secret"
 )
 
@@ -70,7 +70,7 @@ func (s screen) secretIn(data []byte) string {
 }
 
 // objection says why a file of the chart in a folder must not go to Git, or is empty.
-func (s screen) objection(folder string, f helm.File) string {
+func (s screen) objection(folder string, f chart.File) string {
 	if leadsToPrivate(folder, f.Name) {
 		return "is a link to a file of credentials"
 	}
@@ -100,7 +100,7 @@ const (
 	maxNesting  = 8
 )
 
-func (s screen) inspect(f helm.File, budget *int64, depth int) string {
+func (s screen) inspect(f chart.File, budget *int64, depth int) string {
 	held := s.secretIn(f.Data)
 	switch {
 	case held != "":
@@ -128,13 +128,13 @@ func (s screen) inspect(f helm.File, budget *int64, depth int) string {
 }
 
 // unpack returns what can be read of the files in a zip or tar archive. Compressed data is one file without a name.
-func unpack(f helm.File, budget *int64) []helm.File {
-	var files []helm.File
+func unpack(f chart.File, budget *int64) []chart.File {
+	var files []chart.File
 	add := func(name string, r io.Reader) {
 		// What a damaged archive gives before it fails is searched too.
 		data, _ := io.ReadAll(io.LimitReader(r, *budget))
 		*budget -= int64(len(data))
-		files = append(files, helm.File{Name: name, Data: data})
+		files = append(files, chart.File{Name: name, Data: data})
 	}
 	unzipped, err := gzip.NewReader(bytes.NewReader(f.Data))
 	if err == nil {

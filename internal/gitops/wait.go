@@ -3,11 +3,11 @@ package gitops
 import (
 	"slices"
 
-	release "helm.sh/helm/v4/pkg/release/v1"
+	helmrelease "helm.sh/helm/v4/pkg/release/v1"
 
 	"github.com/eks-slipway/slipway/blueprint"
 	"github.com/eks-slipway/slipway/diag"
-	"github.com/eks-slipway/slipway/internal/helm"
+	"github.com/eks-slipway/slipway/internal/chart"
 	"github.com/eks-slipway/slipway/internal/render"
 )
 
@@ -18,9 +18,9 @@ func (i *Item) skipsWait() bool {
 }
 
 // laterHook returns a hook that runs after a unit's objects are written, or nil.
-func laterHook(u *render.Unit) *helm.Object {
+func laterHook(u *render.Unit) *chart.Object {
 	for _, o := range u.Hooks {
-		if o.Runs(release.HookPostInstall, release.HookPostUpgrade) {
+		if o.Runs(helmrelease.HookPostInstall, helmrelease.HookPostUpgrade) {
 			return o
 		}
 	}

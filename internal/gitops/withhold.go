@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/eks-slipway/slipway/diag"
-	"github.com/eks-slipway/slipway/internal/helm"
+	"github.com/eks-slipway/slipway/internal/chart"
 	"github.com/eks-slipway/slipway/internal/render"
 )
 
@@ -18,7 +18,7 @@ func (i *Item) withhold(ctx context.Context, s screen) diag.Findings {
 	var findings diag.Findings
 	var private []string
 	for _, f := range u.Input.Chart.Raw {
-		why := s.objection(u.Chart.Path, helm.File{Name: f.Name, Data: f.Data})
+		why := s.objection(u.Chart.Path, chart.File{Name: f.Name, Data: f.Data})
 		if why == "" {
 			continue
 		}
@@ -40,11 +40,11 @@ func (i *Item) withhold(ctx context.Context, s screen) diag.Findings {
 }
 
 // rendersAlike reports whether another chart gives the objects of a unit.
-func rendersAlike(ctx context.Context, u *render.Unit, chart *helm.Chart) bool {
+func rendersAlike(ctx context.Context, u *render.Unit, trimmed *chart.Chart) bool {
 	in := u.Input
-	in.Chart = chart
-	other, err := helm.Parser{}.Render(ctx, in, nil)
-	return err == nil && slices.EqualFunc(u.All(), other.All(), func(a, b *helm.Object) bool { return a.Text == b.Text })
+	in.Chart = trimmed
+	other, err := chart.Parser{}.Render(ctx, in, nil)
+	return err == nil && slices.EqualFunc(u.All(), other.All(), func(a, b *chart.Object) bool { return a.Text == b.Text })
 }
 
 // CheckFiles refuses a secret's value that has come into the files without a reference to the secret:
@@ -69,7 +69,7 @@ func (d *Delivery) CheckFiles() diag.Findings {
 }
 
 // ownFiles returns an item's files without the copy of a local chart, which withhold has seen to.
-func (i *Item) ownFiles() []helm.File {
+func (i *Item) ownFiles() []chart.File {
 	if i.Unit != nil && i.Unit.Chart != nil {
 		return i.files()[:1]
 	}

@@ -5,7 +5,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/eks-slipway/slipway/internal/helm"
+	"github.com/eks-slipway/slipway/internal/chart"
 	"github.com/eks-slipway/slipway/internal/kube"
 )
 
@@ -14,17 +14,17 @@ import (
 
 // Shipper returns the first unit that has an object in a crds/ folder, or nil.
 func (r *Result) Shipper(ref kube.Ref) *Unit {
-	return r.firstWith(ref, func(u *Unit) []*helm.Object { return u.CRDs })
+	return r.firstWith(ref, func(u *Unit) []*chart.Object { return u.CRDs })
 }
 
 // Holder returns the unit whose release has an object, or nil.
 func (r *Result) Holder(ref kube.Ref) *Unit {
-	return r.firstWith(ref, func(u *Unit) []*helm.Object { return u.Objects })
+	return r.firstWith(ref, func(u *Unit) []*chart.Object { return u.Objects })
 }
 
-func (r *Result) firstWith(ref kube.Ref, objects func(*Unit) []*helm.Object) *Unit {
+func (r *Result) firstWith(ref kube.Ref, objects func(*Unit) []*chart.Object) *Unit {
 	for _, u := range r.Units {
-		if slices.ContainsFunc(objects(u), func(o *helm.Object) bool { return o.Name == ref.Name && o.ID() == ref.ID() }) {
+		if slices.ContainsFunc(objects(u), func(o *chart.Object) bool { return o.Name == ref.Name && o.ID() == ref.ID() }) {
 			return u
 		}
 	}
@@ -34,7 +34,7 @@ func (r *Result) firstWith(ref kube.Ref, objects func(*Unit) []*helm.Object) *Un
 // Definition is the copy of a CRD that the cluster ends up with.
 type Definition struct {
 	Unit   *Unit
-	Object *helm.Object
+	Object *chart.Object
 	// Loose is set if it comes from a crds/ folder.
 	Loose bool
 }

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/eks-slipway/slipway/diag"
-	"github.com/eks-slipway/slipway/internal/helm"
+	"github.com/eks-slipway/slipway/internal/chart"
 	"github.com/eks-slipway/slipway/internal/kube"
 	"github.com/eks-slipway/slipway/internal/secret"
 )
@@ -26,15 +26,15 @@ const slowRender = 5 * time.Second
 
 // Explain turns a failed render into findings.
 func (u *Unit) Explain(err error) diag.Findings {
-	if schema, ok := errors.AsType[*helm.SchemaError](err); ok {
+	if schema, ok := errors.AsType[*chart.SchemaError](err); ok {
 		return u.schemaFindings(schema.Error())
 	}
 	return diag.Findings{u.renderError(err, secret.MaskWords(err.Error(), u.Secrets))}
 }
 
 // explain is Explain for a render that can be repeated. Of its error it shows only what the chart also says of decoys.
-func (r *Renderer) explain(ctx context.Context, u *Unit, live *helm.Live, err error, took time.Duration) diag.Findings {
-	_, refusedBySchema := errors.AsType[*helm.SchemaError](err)
+func (r *Renderer) explain(ctx context.Context, u *Unit, live *chart.Live, err error, took time.Duration) diag.Findings {
+	_, refusedBySchema := errors.AsType[*chart.SchemaError](err)
 	if len(u.Secrets) == 0 || refusedBySchema || took > slowRender || ctx.Err() != nil {
 		return u.Explain(err)
 	}
@@ -62,7 +62,7 @@ func (u *Unit) renderError(err error, message string) diag.Finding {
 	f := u.Errorf(diag.RenderError, "the chart does not render: %s", strings.Join(strings.Fields(message), " ")).
 		WithFix(`correct the values ("slipway values %s" shows them) or the chart`, u.Key)
 	f.ChartFile = templateFile.FindString(err.Error())
-	if file, ok := errors.AsType[*helm.FileError](err); ok {
+	if file, ok := errors.AsType[*chart.FileError](err); ok {
 		f.ChartFile = file.File
 	}
 	return f

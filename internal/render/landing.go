@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/eks-slipway/slipway/internal/helm"
+	"github.com/eks-slipway/slipway/internal/chart"
 	"github.com/eks-slipway/slipway/internal/kube"
 	"github.com/eks-slipway/slipway/internal/secret"
 )
@@ -45,7 +45,7 @@ func nameOf(ref kube.Ref) string {
 }
 
 // Landing finds where secrets land in any render, such as that of an earlier revision. It is nil if there is no such render.
-func (r *Renderer) Landing(ctx context.Context, in helm.Input, secrets []string) *Landing {
+func (r *Renderer) Landing(ctx context.Context, in chart.Input, secrets []string) *Landing {
 	in.Unchecked = true
 	actual, err := r.Parser.Render(ctx, in, nil)
 	if err != nil {
@@ -66,7 +66,7 @@ func (r *Renderer) trace(ctx context.Context, u *Unit) {
 }
 
 // contrast returns nil if the chart accepts no decoy.
-func (r *Renderer) contrast(ctx context.Context, in helm.Input, actual *helm.Rendering, secrets []string) *Landing {
+func (r *Renderer) contrast(ctx context.Context, in chart.Input, actual *chart.Rendering, secrets []string) *Landing {
 	for _, decoy := range []secret.Decoy{secret.Neutral, secret.Lookalike} {
 		decoyed, err := r.Parser.Render(ctx, withDecoys(in, secrets, decoy), actual.Again())
 		if err == nil {
@@ -76,12 +76,12 @@ func (r *Renderer) contrast(ctx context.Context, in helm.Input, actual *helm.Ren
 	return nil
 }
 
-func withDecoys(in helm.Input, secrets []string, decoy secret.Decoy) helm.Input {
+func withDecoys(in chart.Input, secrets []string, decoy secret.Decoy) chart.Input {
 	in.Values, in.Unchecked = decoy.In(in.Values, secrets), true
 	return in
 }
 
-func landingOf(actual, decoyed []*helm.Object, secrets []string, decoy secret.Decoy) *Landing {
+func landingOf(actual, decoyed []*chart.Object, secrets []string, decoy secret.Decoy) *Landing {
 	l := &Landing{fields: map[string][]string{}}
 	var actualTrees, decoyedTrees []any
 	twins := map[string]map[string]any{}
@@ -103,12 +103,12 @@ func landingOf(actual, decoyed []*helm.Object, secrets []string, decoy secret.De
 }
 
 // unmatched returns the objects whose text none of the others has.
-func unmatched(objects, others []*helm.Object) []*helm.Object {
+func unmatched(objects, others []*chart.Object) []*chart.Object {
 	texts := map[string]bool{}
 	for _, o := range others {
 		texts[o.Text] = true
 	}
-	return slices.DeleteFunc(slices.Clone(objects), func(o *helm.Object) bool { return texts[o.Text] })
+	return slices.DeleteFunc(slices.Clone(objects), func(o *chart.Object) bool { return texts[o.Text] })
 }
 
 func differingFields(object, twin map[string]any) []string {

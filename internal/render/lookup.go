@@ -9,12 +9,13 @@ import (
 	"sync"
 
 	"helm.sh/helm/v4/pkg/chart/common"
-	chart "helm.sh/helm/v4/pkg/chart/v2"
+	helmchart "helm.sh/helm/v4/pkg/chart/v2"
 
 	"github.com/eks-slipway/slipway/diag"
+	"github.com/eks-slipway/slipway/internal/chart"
 	"github.com/eks-slipway/slipway/internal/graph"
-	"github.com/eks-slipway/slipway/internal/helm"
 	"github.com/eks-slipway/slipway/internal/kube"
+	"github.com/eks-slipway/slipway/internal/release"
 )
 
 // Lookups says what answers the charts' lookups.
@@ -40,14 +41,14 @@ func (r *Result) Same(target Target) bool {
 // answerLookups renders the charts that use lookup again, each after those that it needs and with their objects in view.
 func (r *Renderer) answerLookups(ctx context.Context, units []*Unit, lookups Lookups, declared *graph.Graph) {
 	_, cycle := declared.Sorted()
-	objectsOf := map[*Unit]func() []*helm.Object{}
+	objectsOf := map[*Unit]func() []*chart.Object{}
 	for _, u := range units {
 		u.public = u.Rendering
-		objectsOf[u] = sync.OnceValue(func() []*helm.Object {
+		objectsOf[u] = sync.OnceValue(func() []*chart.Object {
 			if !u.Looked || cycle != nil {
 				return u.All()
 			}
-			var coming []*helm.Object
+			var coming []*chart.Object
 			needed := declared.Closure(AddonStep(u.Key))
 			for _, other := range units {
 				if other != u && needed[AddonStep(other.Key)] {
@@ -65,10 +66,10 @@ func (r *Renderer) answerLookups(ctx context.Context, units []*Unit, lookups Loo
 }
 
 // Look renders a unit as a first install into a cluster, to which some objects are coming.
-func (r *Renderer) Look(ctx context.Context, u *Unit, cluster *kube.Client, coming []*helm.Object) {
-	view := helm.View{Cluster: &helm.Snapshot{Cluster: helm.Direct{Client: cluster}}, Coming: coming}
+func (r *Renderer) Look(ctx context.Context, u *Unit, cluster *kube.Client, coming []*chart.Object) {
+	view := chart.View{Cluster: &chart.Snapshot{Cluster: chart.Direct{Client: cluster}}, Coming: coming}
 	view.Hidden = func(live map[string]any) bool {
-		return helm.ReleaseOf(live) == u.Namespace+"/"+u.Release || helm.HoldsValuesOf(live, u.public.All())
+		return release.Of(live) == u.Namespace+"/"+u.Release || release.HoldsValuesOf(live, u.public.All())
 	}
 	r.render(ctx, u, u.Input.Kinds, r.Reader(u, view))
 	if u.Broken {
@@ -110,7 +111,7 @@ func (u *Unit) excuse(lookups Lookups, hasNeeds bool) {
 }
 
 // AfterLookup adds to the finding for a failed render which lookup came before.
-func (u *Unit) AfterLookup(f diag.Finding, failure *helm.UnansweredError) diag.Finding {
+func (u *Unit) AfterLookup(f diag.Finding, failure *chart.UnansweredError) diag.Finding {
 	asked := failure.Ref.String()
 	if failure.Ref.Name == "" {
 		asked = failure.Ref.Kind + " objects"
@@ -136,13 +137,13 @@ func (r *Result) Excuse(findings diag.Findings) diag.Findings {
 // looksOutside reports whether a template calls lookup, and the chart asks for an object that it does not make itself.
 func (u *Unit) looksOutside(file string) bool {
 	outside := slices.ContainsFunc(u.Asked, func(ref kube.Ref) bool {
-		return !slices.ContainsFunc(u.All(), func(o *helm.Object) bool { return o.Answers(ref) })
+		return !slices.ContainsFunc(u.All(), func(o *chart.Object) bool { return o.Answers(ref) })
 	})
 	if !outside || u.Enabled == nil {
 		return false
 	}
 	calls := false
-	helm.Walk(u.Enabled, func(c *chart.Chart) {
+	chart.Walk(u.Enabled, func(c *helmchart.Chart) {
 		calls = calls || slices.ContainsFunc(c.Templates, func(t *common.File) bool {
 			return c.ChartFullPath()+"/"+t.Name == file && bytes.Contains(t.Data, []byte("lookup"))
 		})
@@ -151,6 +152,6 @@ func (u *Unit) looksOutside(file string) bool {
 }
 
 // looksUp reports whether the chart asks for an object by name.
-func (u *Unit) looksUp(o *helm.Object) bool {
+func (u *Unit) looksUp(o *chart.Object) bool {
 	return slices.ContainsFunc(u.Asked, func(ref kube.Ref) bool { return ref.Name != "" && o.Answers(ref) })
 }

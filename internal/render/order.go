@@ -10,8 +10,8 @@ import (
 
 	"github.com/eks-slipway/slipway/diag"
 	"github.com/eks-slipway/slipway/internal/catalog"
+	"github.com/eks-slipway/slipway/internal/chart"
 	"github.com/eks-slipway/slipway/internal/graph"
-	"github.com/eks-slipway/slipway/internal/helm"
 	"github.com/eks-slipway/slipway/internal/kube"
 	"github.com/eks-slipway/slipway/internal/kube/apis"
 	"github.com/eks-slipway/slipway/plan"
@@ -148,7 +148,7 @@ func (r *Result) orderKinds() {
 	}
 	r.orderSharedCRDs()
 	for _, u := range r.Units {
-		shipped := helm.Defined(u.CRDs)
+		shipped := chart.Defined(u.CRDs)
 		for _, o := range u.All() {
 			p, found := providers[o.GVK().GroupKind()]
 			if !found {
@@ -202,7 +202,7 @@ func (r *Result) orderPreferences() {
 }
 
 // usesOf returns what objects rely on the cluster for: claims, balancers, and classes as Kind/name.
-func usesOf(objects []*helm.Object) map[string]bool {
+func usesOf(objects []*chart.Object) map[string]bool {
 	uses := map[string]bool{}
 	for _, o := range objects {
 		if o.Is("", "PersistentVolumeClaim") || len(kube.Items(o.Data, "spec", "volumeClaimTemplates")) > 0 {

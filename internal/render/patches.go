@@ -8,17 +8,17 @@ import (
 	"strings"
 
 	"github.com/eks-slipway/slipway/diag"
-	"github.com/eks-slipway/slipway/internal/helm"
+	"github.com/eks-slipway/slipway/internal/chart"
 	"github.com/eks-slipway/slipway/internal/kube"
 	"github.com/eks-slipway/slipway/internal/resolve"
 	"github.com/eks-slipway/slipway/internal/secret"
 	"github.com/eks-slipway/slipway/internal/suggest"
 )
 
-func helmPatches(patches []resolve.Patch) []helm.Patch {
-	var out []helm.Patch
+func helmPatches(patches []resolve.Patch) []chart.Patch {
+	var out []chart.Patch
 	for _, p := range patches {
-		out = append(out, helm.Patch{Body: p.Patch.Patch, Target: p.Target, Place: p.Position().String()})
+		out = append(out, chart.Patch{Body: p.Patch.Patch, Target: p.Target, Place: p.Position().String()})
 	}
 	return out
 }
@@ -53,7 +53,7 @@ func (r *Result) lacksMatch(u *Unit) bool {
 
 // tryUpgrade gives the patches that match nothing in a first install the objects that only an upgrade has.
 func (r *Renderer) tryUpgrade(ctx context.Context, u *Unit) {
-	upgrade, err := r.Parser.Render(ctx, u.Input, &helm.Live{Upgrade: true, Revision: 2})
+	upgrade, err := r.Parser.Render(ctx, u.Input, &chart.Live{Upgrade: true, Revision: 2})
 	if err != nil {
 		return
 	}
@@ -64,7 +64,7 @@ func (r *Renderer) tryUpgrade(ctx context.Context, u *Unit) {
 	}
 }
 
-func unmatchedPatch(result helm.PatchResult) bool { return len(result.Objects) == 0 }
+func unmatchedPatch(result chart.PatchResult) bool { return len(result.Objects) == 0 }
 
 func (u *Unit) refuseFailedPatches() {
 	for i, result := range u.Patching.Results {
@@ -81,7 +81,7 @@ func (u *Unit) refuseFailedPatches() {
 		u.fail(f)
 	}
 	if u.Broken {
-		u.Rendering, u.Printable = &helm.Rendering{}, nil
+		u.Rendering, u.Printable = &chart.Rendering{}, nil
 	}
 }
 
@@ -101,7 +101,7 @@ func (r *Result) MeantFor(u *Unit, patch int) bool {
 
 // idlePatch reports a patch that does nothing in any of the units that have it.
 func (r *Result) idlePatch(units []*Unit, patch int) diag.Findings {
-	var matched, all []*helm.Object
+	var matched, all []*chart.Object
 	for _, u := range units {
 		result := u.Patching.Results[patch]
 		if result.Changed {
@@ -124,7 +124,7 @@ func (r *Result) idlePatch(units []*Unit, patch int) diag.Findings {
 }
 
 // sought words what a patch selects by, and returns its kind.
-func sought(p helm.Patch) (words, kind string) {
+func sought(p chart.Patch) (words, kind string) {
 	named := p.Named()
 	fields := [][2]string{{"apiVersion", named.APIVersion}, {"kind", named.Kind}, {"name", named.Name}, {"namespace", named.Namespace}}
 	kind = named.Kind
@@ -145,7 +145,7 @@ func sought(p helm.Patch) (words, kind string) {
 }
 
 // choices words what a patch for a kind could have meant.
-func choices(kind string, objects []*helm.Object) string {
+func choices(kind string, objects []*chart.Object) string {
 	var kinds, alike []string
 	for _, o := range objects {
 		kinds = append(kinds, o.Kind)
@@ -162,7 +162,7 @@ func choices(kind string, objects []*helm.Object) string {
 	return "correct or remove the patch; there is " + listed(alike)
 }
 
-func namesOf(objects []*helm.Object) []string {
+func namesOf(objects []*chart.Object) []string {
 	var names []string
 	for _, o := range objects {
 		names = append(names, o.String())

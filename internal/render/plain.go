@@ -13,7 +13,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/eks-slipway/slipway/diag"
-	"github.com/eks-slipway/slipway/internal/helm"
+	"github.com/eks-slipway/slipway/internal/chart"
 	"github.com/eks-slipway/slipway/internal/kube"
 	"github.com/eks-slipway/slipway/internal/resolve"
 	"github.com/eks-slipway/slipway/internal/yamldoc"
@@ -26,7 +26,7 @@ func (u *Unit) generate(ctx context.Context) {
 		objects = append(objects, u.readManifests(ctx, root)...)
 	}
 	u.sources = map[kube.Ref]string{}
-	var files []helm.File
+	var files []chart.File
 	for i, o := range objects {
 		data := runtime.DeepCopyJSON(o.Data)
 		u.confine(data)
@@ -40,10 +40,10 @@ func (u *Unit) generate(ctx context.Context) {
 			u.fail(u.Errorf(diag.InvalidObject, "%s: %v", o.File, err).WithFix("use only values that JSON can hold"))
 		}
 		u.sources[kube.RefOf(data)] = o.File
-		files = append(files, helm.File{Name: fmt.Sprintf("%04d.yaml", i+1), Data: text})
+		files = append(files, chart.File{Name: fmt.Sprintf("%04d.yaml", i+1), Data: text})
 	}
 	if !u.Broken {
-		u.Input.Chart = helm.Generated(u.Release, files)
+		u.Input.Chart = chart.Generated(u.Release, files)
 	}
 }
 

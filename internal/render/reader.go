@@ -8,13 +8,13 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/eks-slipway/slipway/internal/helm"
+	"github.com/eks-slipway/slipway/internal/chart"
 	"github.com/eks-slipway/slipway/internal/kube"
 	"github.com/eks-slipway/slipway/internal/secret"
 )
 
 // Reader returns a view of the cluster for a unit. What the unit reads from its Secrets is kept out of all output.
-func (r *Renderer) Reader(u *Unit, view helm.View) helm.Cluster {
+func (r *Renderer) Reader(u *Unit, view chart.View) chart.Cluster {
 	if r.Masker == nil {
 		return view
 	}
@@ -22,7 +22,7 @@ func (r *Renderer) Reader(u *Unit, view helm.View) helm.Cluster {
 }
 
 type maskingReader struct {
-	helm.Cluster
+	chart.Cluster
 	masker *secret.Masker
 	public func() string
 }

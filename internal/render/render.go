@@ -14,9 +14,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/eks-slipway/slipway/diag"
+	"github.com/eks-slipway/slipway/internal/chart"
+	"github.com/eks-slipway/slipway/internal/chart/limit"
 	"github.com/eks-slipway/slipway/internal/graph"
-	"github.com/eks-slipway/slipway/internal/helm"
-	"github.com/eks-slipway/slipway/internal/helm/limit"
 	"github.com/eks-slipway/slipway/internal/kube"
 	"github.com/eks-slipway/slipway/internal/kube/apis"
 	"github.com/eks-slipway/slipway/internal/resolve"
@@ -42,18 +42,18 @@ type Unit struct {
 	// Values is what Helm or EKS gets.
 	Values *resolve.Values
 	// Input has the loaded chart, which is generated for plain objects. It is empty for an EKS add-on.
-	Input helm.Input
+	Input chart.Input
 	// Rendering is a first install with placeholders for random values, and has no objects for an EKS add-on or a unit that is Broken.
 	// Its Digest does not depend on the cluster's objects.
-	*helm.Rendering
+	*chart.Rendering
 	// Printable is set by a Renderer that is, if the chart asks for random values or the time. It has real ones in place of
 	// the placeholders, which are the same for everyone and must never serve as passwords.
-	Printable *helm.Rendering
+	Printable *chart.Rendering
 	// Broken is set when the chart could not be had or rendered.
 	Broken bool
 	// Unanswered is set if that followed a lookup which found nothing. Deferred is then set unless that is an error:
 	// the chart is rendered again when its turn comes.
-	Unanswered *helm.UnansweredError
+	Unanswered *chart.UnansweredError
 	Deferred   bool
 	// Serves is set when a later step needs this unit's pods, and not only its objects.
 	Serves bool
@@ -65,7 +65,7 @@ type Unit struct {
 	sources  map[kube.Ref]string
 	findings diag.Findings
 	// public is the render in which lookup found nothing.
-	public *helm.Rendering
+	public *chart.Rendering
 }
 
 // Namespace is a namespace that is a step of its own.
@@ -98,8 +98,8 @@ func (r *Result) Unit(key string) *Unit {
 
 // Renderer renders components. It remembers charts, so one serves all renders of a run.
 type Renderer struct {
-	Store  *helm.Store
-	Parser helm.Parser
+	Store  *chart.Store
+	Parser chart.Parser
 	// Printable asks for each Unit.Printable.
 	Printable bool
 	// Secrets are the values to keep out of output. Masker learns what the charts turn them into.
@@ -115,7 +115,7 @@ func (r *Renderer) Render(ctx context.Context, components []*resolve.Component, 
 	ctx = limit.Share(ctx)
 	result := &Result{Target: target}
 	for _, c := range components {
-		result.Units = append(result.Units, &Unit{Component: c, Rendering: &helm.Rendering{}})
+		result.Units = append(result.Units, &Unit{Component: c, Rendering: &chart.Rendering{}})
 	}
 	each(result.Units, func(u *Unit) {
 		if r.load(ctx, u); !u.Broken {
@@ -170,7 +170,7 @@ func each(units []*Unit, do func(*Unit)) {
 // Brings returns the kinds that the cluster serves because of this unit.
 // For an aggregated API only the group and version are known.
 func (u *Unit) Brings() []apis.Kind {
-	kinds := helm.Defined(u.All())
+	kinds := chart.Defined(u.All())
 	for _, o := range u.Objects {
 		if o.IsAPIService() {
 			kinds = append(kinds, apis.Kind{GVK: schema.GroupVersionKind{Group: kube.Text(o.Data, "spec", "group"), Version: kube.Text(o.Data, "spec", "version")}})

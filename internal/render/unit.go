@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/eks-slipway/slipway/diag"
-	"github.com/eks-slipway/slipway/internal/helm"
+	"github.com/eks-slipway/slipway/internal/chart"
 	"github.com/eks-slipway/slipway/internal/kube"
 )
 
@@ -21,15 +21,15 @@ func (u *Unit) fail(findings ...diag.Finding) {
 func (u *Unit) BrokenBy(f diag.Finding) bool { return u.Broken && slices.Contains(u.findings, f) }
 
 // render may run several times, and then forgets what went wrong before. cluster answers lookup, and may be nil.
-func (r *Renderer) render(ctx context.Context, u *Unit, kinds kube.Kinds, cluster helm.Cluster) {
+func (r *Renderer) render(ctx context.Context, u *Unit, kinds kube.Kinds, cluster chart.Cluster) {
 	if u.Input.Chart == nil {
 		return
 	}
 	u.findings = slices.DeleteFunc(u.findings, func(f diag.Finding) bool { return f.Code == diag.RenderError })
 	u.Input.Kinds = kinds
-	var live *helm.Live
+	var live *chart.Live
 	if cluster != nil {
-		live = &helm.Live{Cluster: cluster}
+		live = &chart.Live{Cluster: cluster}
 	}
 	start := time.Now()
 	rendering, err := r.Parser.Render(ctx, u.Input, live)
@@ -37,9 +37,9 @@ func (r *Renderer) render(ctx context.Context, u *Unit, kinds kube.Kinds, cluste
 		err = r.renderPrintable(ctx, u, cluster)
 	}
 	u.Broken, u.Rendering = err != nil, rendering
-	u.Unanswered, _ = errors.AsType[*helm.UnansweredError](err)
+	u.Unanswered, _ = errors.AsType[*chart.UnansweredError](err)
 	if err != nil {
-		u.Rendering, u.Printable = &helm.Rendering{}, nil
+		u.Rendering, u.Printable = &chart.Rendering{}, nil
 		u.fail(r.explain(ctx, u, live, err, time.Since(start))...)
 	}
 	if u.Unanswered != nil {
@@ -50,8 +50,8 @@ func (r *Renderer) render(ctx context.Context, u *Unit, kinds kube.Kinds, cluste
 	}
 }
 
-func (r *Renderer) renderPrintable(ctx context.Context, u *Unit, cluster helm.Cluster) (err error) {
-	live := helm.Real(cluster)
+func (r *Renderer) renderPrintable(ctx context.Context, u *Unit, cluster chart.Cluster) (err error) {
+	live := chart.Real(cluster)
 	if u.Printable != nil {
 		// Keys are slow to make, so a second render takes those of the first.
 		live.Random = u.Printable.Again().Random

@@ -17,9 +17,9 @@ import (
 	"github.com/eks-slipway/slipway/blueprint"
 	"github.com/eks-slipway/slipway/diag"
 	"github.com/eks-slipway/slipway/internal/catalog"
+	"github.com/eks-slipway/slipway/internal/chart"
 	"github.com/eks-slipway/slipway/internal/check/reads"
 	"github.com/eks-slipway/slipway/internal/cloud"
-	"github.com/eks-slipway/slipway/internal/helm"
 	"github.com/eks-slipway/slipway/internal/kube"
 	"github.com/eks-slipway/slipway/internal/kube/apis"
 )
@@ -35,10 +35,10 @@ type subject struct {
 
 // inspect does all that needs no cluster. It returns nil for an untested entry whose chart cannot be had.
 func (s *suite) inspect(t *testing.T, e *catalog.Entry) *subject {
-	charts := map[string]*helm.Chart{}
+	charts := map[string]*chart.Chart{}
 	for _, c := range chartsOf(e) {
 		var err error
-		charts[c.Name], err = s.store.Load(t.Context(), helm.Source{Name: c.Name, Version: c.Version, Repository: c.Repository})
+		charts[c.Name], err = s.store.Load(t.Context(), chart.Source{Name: c.Name, Version: c.Version, Repository: c.Repository})
 		if err != nil && c.Tested != c.Version && *only == "" {
 			t.Logf("stays untested: %v", err)
 			return nil
@@ -195,12 +195,12 @@ func accountIsUsed(t *testing.T, p catalog.Component, objects []map[string]any) 
 }
 
 // valuesAreRead holds all that an entry can set, under any condition, against the chart's templates.
-func valuesAreRead(t *testing.T, p catalog.Component, chart *helm.Chart, resolved map[string]any) {
+func valuesAreRead(t *testing.T, p catalog.Component, loaded *chart.Chart, resolved map[string]any) {
 	layers := []map[string]any{resolved, p.Values}
 	for _, block := range p.Wiring {
 		layers = append(layers, block.Values)
 	}
-	keys, err := reads.OfTemplates(chart.Chart, resolved)
+	keys, err := reads.OfTemplates(loaded.Chart, resolved)
 	must(t, err)
 	// A chart that prints all its values, or looks keys up by computed names, might read any key. There ours must be among its defaults.
 	opaque := len(keys.Unread(map[string]any{"noChartReadsThis": true})) == 0
@@ -210,14 +210,14 @@ func valuesAreRead(t *testing.T, p catalog.Component, chart *helm.Chart, resolve
 			unread[strings.Join(key.Path, ".")] = true
 		}
 		if opaque {
-			undeclared(values, chart.Defaults(), "", unread)
+			undeclared(values, loaded.Defaults(), "", unread)
 		}
 	}
 	for _, path := range slices.Sorted(maps.Keys(unread)) {
-		t.Errorf("the chart %s does not read %s", chart.Name(), path)
+		t.Errorf("the chart %s does not read %s", loaded.Name(), path)
 	}
 	for path, listed := range p.Images {
-		own, _ := kube.Field(chart.Defaults(), strings.Split(path, ".")...).(string)
+		own, _ := kube.Field(loaded.Defaults(), strings.Split(path, ".")...).(string)
 		// An entry names the successor of a registry that is shut down.
 		own = catalog.CurrentImage(own)
 		if catalog.MoveImage(cmp.Or(own, listed), privateRegistry) != catalog.MoveImage(listed, privateRegistry) {

@@ -19,7 +19,7 @@ import (
 	"github.com/eks-slipway/slipway"
 	"github.com/eks-slipway/slipway/blueprint"
 	"github.com/eks-slipway/slipway/internal/catalog"
-	"github.com/eks-slipway/slipway/internal/helm"
+	"github.com/eks-slipway/slipway/internal/chart"
 	"github.com/eks-slipway/slipway/internal/sandbox/sandboxtest"
 )
 
@@ -37,7 +37,7 @@ type suite struct {
 	// folders is a blueprint's catalogs.
 	folders []string
 	options slipway.Options
-	store   *helm.Store
+	store   *chart.Store
 }
 
 // TestEntries knows no add-on by name. It inspects each entry alone, and installs those that pass in batches.
@@ -76,7 +76,7 @@ func newSuite(t *testing.T) *suite {
 	}
 	s.catalog = catalog.Open(s.folders...)
 	must(t, s.catalog.Err())
-	s.store = &helm.Store{Dirs: s.options.Charts, CacheDir: s.options.CacheDir}
+	s.store = &chart.Store{Dirs: s.options.Charts, CacheDir: s.options.CacheDir}
 	return s
 }
 

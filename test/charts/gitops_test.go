@@ -23,9 +23,9 @@ import (
 	"github.com/eks-slipway/slipway"
 	"github.com/eks-slipway/slipway/blueprint"
 	"github.com/eks-slipway/slipway/internal/catalog"
+	"github.com/eks-slipway/slipway/internal/chart"
 	"github.com/eks-slipway/slipway/internal/deploy"
 	"github.com/eks-slipway/slipway/internal/gitops"
-	"github.com/eks-slipway/slipway/internal/helm"
 	"github.com/eks-slipway/slipway/internal/kube"
 )
 
@@ -51,7 +51,7 @@ func compareModes(t *testing.T, engine string, template templater) {
 		}
 		t.Run(e.Name, func(t *testing.T) {
 			for _, c := range chartsOf(e) {
-				if _, err := s.store.Load(t.Context(), helm.Source{Name: c.Name, Version: c.Version, Repository: c.Repository}); err != nil && c.Tested != c.Version && *only == "" {
+				if _, err := s.store.Load(t.Context(), chart.Source{Name: c.Name, Version: c.Version, Repository: c.Repository}); err != nil && c.Tested != c.Version && *only == "" {
 					t.Logf("stays untested: %v", err)
 					return
 				}
@@ -100,10 +100,10 @@ func (s *suite) compareEntry(t *testing.T, e *catalog.Entry, engine string, temp
 		}
 		r, rules := s.read(t, dir, item.Name)
 		r.kubeVersion, r.apis = item.Unit.Input.KubeVersion, item.Unit.Input.Kinds.Versions()
-		settled := func(text string) map[string]*helm.Object {
-			objects, err := helm.Parser{}.Parse(item.Name, text)
+		settled := func(text string) map[string]*chart.Object {
+			objects, err := chart.Parser{}.Parse(item.Name, text)
 			must(t, err)
-			helm.Settle(objects, r.namespace, item.Unit.Input.Kinds.With(helm.Defined(objects)...))
+			chart.Settle(objects, r.namespace, item.Unit.Input.Kinds.With(chart.Defined(objects)...))
 			return byID(objects)
 		}
 		var own []string
@@ -117,7 +117,7 @@ func (s *suite) compareEntry(t *testing.T, e *catalog.Entry, engine string, temp
 			t.Fatalf("%s of %s (-direct +engine):\n%s", item.Unit.Key, engine, diff)
 		}
 		for id, object := range got {
-			generated := helm.Differing(object, again[id])
+			generated := chart.Differing(object, again[id])
 			if diff := gocmp.Diff(without(want[id], generated), without(object, generated)); diff != "" {
 				t.Errorf("%s under %s (-direct +engine):\n%s", object.Ref, engine, diff)
 			}
@@ -129,8 +129,8 @@ func (s *suite) compareEntry(t *testing.T, e *catalog.Entry, engine string, temp
 }
 
 // byID leaves out test hooks, which no mode runs.
-func byID(objects []*helm.Object) map[string]*helm.Object {
-	found := map[string]*helm.Object{}
+func byID(objects []*chart.Object) map[string]*chart.Object {
+	found := map[string]*chart.Object{}
 	for _, o := range objects {
 		if hook := o.Annotation("helm.sh/hook"); hook == "" || strings.Contains(hook, "pre-") || strings.Contains(hook, "post-") {
 			found[o.ID()] = o
@@ -140,7 +140,7 @@ func byID(objects []*helm.Object) map[string]*helm.Object {
 }
 
 // without returns an object's fields by JSON pointer, but for some.
-func without(o *helm.Object, paths [][]string) map[string]any {
+func without(o *chart.Object, paths [][]string) map[string]any {
 	fields := map[string]any{}
 	flatten(o.Copy(), nil, fields)
 	for _, path := range paths {
@@ -166,7 +166,7 @@ func flatten(value any, path []string, into map[string]any) {
 }
 
 // ignoresWhatIsGenerated shows that Argo CD neither replaces a password at each sync, nor keeps a user's change from a Secret.
-func ignoresWhatIsGenerated(t *testing.T, rules []map[string]any, o *helm.Object, generated [][]string) {
+func ignoresWhatIsGenerated(t *testing.T, rules []map[string]any, o *chart.Object, generated [][]string) {
 	ignored := func(field string) bool {
 		return slices.ContainsFunc(rules, func(rule map[string]any) bool {
 			return o.Is(kube.Text(rule, "group"), kube.Text(rule, "kind")) && cmp.Or(kube.Text(rule, "name"), o.Name) == o.Name &&
@@ -189,7 +189,7 @@ func ignoresWhatIsGenerated(t *testing.T, rules []map[string]any, o *helm.Object
 func (s *suite) read(t *testing.T, dir, name string) (request, []map[string]any) {
 	data, err := os.ReadFile(filepath.Join(dir, "applications", name+".yaml"))
 	must(t, err)
-	objects, err := helm.Parser{}.Parse(name, string(data))
+	objects, err := chart.Parser{}.Parse(name, string(data))
 	must(t, err)
 	of := map[string]map[string]any{}
 	for _, o := range objects {
@@ -219,10 +219,10 @@ func (s *suite) fetch(t *testing.T, dir, repository, name, version string) strin
 	if !strings.Contains(repository, "://") {
 		repository = "oci://" + repository
 	}
-	chart, err := s.store.Load(t.Context(), helm.Source{Name: name, Version: version, Repository: repository})
+	loaded, err := s.store.Load(t.Context(), chart.Source{Name: name, Version: version, Repository: repository})
 	must(t, err)
 	folder := t.TempDir()
-	for _, f := range chart.Raw {
+	for _, f := range loaded.Raw {
 		must(t, os.MkdirAll(filepath.Join(folder, filepath.Dir(f.Name)), 0o755))
 		must(t, os.WriteFile(filepath.Join(folder, f.Name), f.Data, 0o644))
 	}
@@ -231,21 +231,21 @@ func (s *suite) fetch(t *testing.T, dir, repository, name, version string) strin
 
 // helmLibrary uses Helm 4 as Flux does: its own loader, merge and template functions, and none of Slipway's.
 func helmLibrary(t *testing.T, r request) string {
-	chart, err := loader.Load(r.chart)
+	loaded, err := loader.Load(r.chart)
 	must(t, err)
 	values, err := loader.LoadValues(strings.NewReader(r.values))
 	must(t, err)
-	must(t, chartutil.ProcessDependencies(chart, values))
+	must(t, chartutil.ProcessDependencies(loaded, values))
 	version, err := common.ParseKubeVersion(r.kubeVersion)
 	must(t, err)
 	capabilities := common.DefaultCapabilities.Copy()
 	capabilities.KubeVersion, capabilities.APIVersions = *version, r.apis
-	top, err := valuesutil.ToRenderValuesWithSchemaValidation(chart, values, common.ReleaseOptions{Name: r.release, Namespace: r.namespace, IsInstall: true, Revision: 1}, capabilities, true)
+	top, err := valuesutil.ToRenderValuesWithSchemaValidation(loaded, values, common.ReleaseOptions{Name: r.release, Namespace: r.namespace, IsInstall: true, Revision: 1}, capabilities, true)
 	must(t, err)
-	files, err := engine.Engine{}.RenderWithContext(t.Context(), chart, top)
+	files, err := engine.Engine{}.RenderWithContext(t.Context(), loaded, top)
 	must(t, err)
 	var texts []string
-	for _, crd := range chart.CRDObjects() {
+	for _, crd := range loaded.CRDObjects() {
 		texts = append(texts, string(crd.File.Data))
 	}
 	for _, name := range slices.Sorted(maps.Keys(files)) {

@@ -17,8 +17,8 @@ import (
 
 	"github.com/eks-slipway/slipway"
 	"github.com/eks-slipway/slipway/blueprint"
+	"github.com/eks-slipway/slipway/internal/chart"
 	"github.com/eks-slipway/slipway/internal/cli/confine"
-	"github.com/eks-slipway/slipway/internal/helm"
 	"github.com/eks-slipway/slipway/internal/sandbox/sandboxtest"
 	"github.com/eks-slipway/slipway/plan"
 )
@@ -40,10 +40,10 @@ func TestStatefulChartsKeepTheirPasswords(t *testing.T) {
 	options.Offline, options.AWS, options.Dial = false, guard.AWS(region), guard.Dial
 	options.Kubeconfig = func(context.Context, string) ([]byte, error) { return kubeconfig, nil }
 
-	for _, chart := range statefulCharts() {
-		t.Run(chart.name, func(t *testing.T) {
+	for _, subject := range statefulCharts() {
+		t.Run(subject.name, func(t *testing.T) {
 			t.Parallel()
-			r := &statefulRelease{chart: chart, store: s.store, options: options, api: corev1.NewForConfigOrDie(config)}
+			r := &statefulRelease{chart: subject, store: s.store, options: options, api: corev1.NewForConfigOrDie(config)}
 			r.liveThrough(t)
 		})
 	}
@@ -52,7 +52,7 @@ func TestStatefulChartsKeepTheirPasswords(t *testing.T) {
 // statefulRelease is one chart on the cluster, with what it has made so far.
 type statefulRelease struct {
 	chart   statefulChart
-	store   *helm.Store
+	store   *chart.Store
 	options slipway.Options
 	api     corev1.CoreV1Interface
 
@@ -92,9 +92,9 @@ func (r *statefulRelease) deploy(t *testing.T, step, version string, values map[
 	r.change(t, step, b)
 	r.checkKept(t, step)
 
-	chart, err := r.store.Load(t.Context(), helm.Source{Name: name, Version: version, Repository: r.chart.repository})
+	loaded, err := r.store.Load(t.Context(), chart.Source{Name: name, Version: version, Repository: r.chart.repository})
 	must(t, err)
-	underHelm, live := generatedByHelm(t, chart.Chart, values), r.liveSecrets(t)
+	underHelm, live := generatedByHelm(t, loaded.Chart, values), r.liveSecrets(t)
 	r.generated, r.claims = secretValues{}, r.liveClaims(t)
 	for key := range underHelm {
 		if live[key] == "" {

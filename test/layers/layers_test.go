@@ -28,7 +28,9 @@ func layers() [][]string {
 		{"internal/render"},
 		{"internal/resolve"},
 		{"internal/cloud"},
-		{"internal/helm", "internal/kube"},
+		{"internal/release"},
+		{"internal/chart"},
+		{"internal/kube"},
 		{"internal/catalog", "internal/graph", "internal/lock", "internal/pins", "internal/report", "internal/schema", "internal/secret"},
 		{"blueprint", "plan", "diag", "internal/cache", "internal/expr", "internal/partition", "internal/shell", "internal/suggest", "internal/userfile", "internal/yamldoc", "internal/staging"},
 	}
@@ -54,7 +56,7 @@ func refusal(from, to string) string {
 		return "one of them has no row in layers()"
 	case layerOf(to) < layerOf(from):
 		return "imports point down"
-	case within(from, "internal/cli") && within(to, "internal/deploy", "internal/cloud", "internal/helm", "internal/kube", "internal/render", "internal/resolve", "internal/check"):
+	case within(from, "internal/cli") && within(to, "internal/deploy", "internal/cloud", "internal/release", "internal/chart", "internal/kube", "internal/render", "internal/resolve", "internal/check"):
 		return "the CLI works through the library, as any program must"
 	}
 	return ""

@@ -10,11 +10,12 @@ import (
 
 	"github.com/eks-slipway/slipway/blueprint"
 	"github.com/eks-slipway/slipway/diag"
+	"github.com/eks-slipway/slipway/internal/chart"
 	"github.com/eks-slipway/slipway/internal/cloud"
 	"github.com/eks-slipway/slipway/internal/deploy"
-	"github.com/eks-slipway/slipway/internal/helm"
 	"github.com/eks-slipway/slipway/internal/importer"
 	"github.com/eks-slipway/slipway/internal/kube"
+	"github.com/eks-slipway/slipway/internal/release"
 )
 
 // Options narrow an import, and say where charts are.
@@ -46,17 +47,17 @@ func Import(ctx context.Context, d *importer.Draft, cluster *deploy.Installed, o
 	if err != nil {
 		return fmt.Errorf("list the Helm releases: %w", err)
 	}
-	var histories []helm.History
+	var histories []release.History
 	for _, name := range slices.Sorted(maps.Keys(all)) {
 		if len(o.Namespaces) == 0 || slices.Contains(o.Namespaces, all[name].Namespace) {
 			histories = append(histories, all[name])
 		}
 	}
 	type stored struct {
-		record *helm.Record
+		record *release.Record
 		err    error
 	}
-	records, err := kube.Each(ctx, histories, func(ctx context.Context, h helm.History) (s stored, _ error) {
+	records, err := kube.Each(ctx, histories, func(ctx context.Context, h release.History) (s stored, _ error) {
 		if h.Good().Number > 0 {
 			s.record, s.err = cluster.Releases.Read(ctx, h, h.Good())
 		}
@@ -100,7 +101,7 @@ func (r reader) addon(a cloud.InstalledAddon) {
 // cdkPrefix starts most release names of the CDK's EKS Blueprints.
 const cdkPrefix = "blueprints-addon-"
 
-func (r reader) release(ctx context.Context, h helm.History, record *helm.Record, unread error) (importer.Outcome, string) {
+func (r reader) release(ctx context.Context, h release.History, record *release.Record, unread error) (importer.Outcome, string) {
 	switch last := h.Last(); {
 	case last.Owner != "":
 		return importer.Unneeded, ownedBy(last.Owner)
@@ -116,12 +117,12 @@ func (r reader) release(ctx context.Context, h helm.History, record *helm.Record
 		r.Note("The release %s does not record its post-renderers. Copy any patches from its HelmRelease to the add-on's patches, which has the same form.", h)
 	}
 	r.Know(r.secretsOf(record)...)
-	release := importer.Release{Title: strings.TrimPrefix(h.Name, cdkPrefix), Addon: blueprint.Addon{
+	imported := importer.Release{Title: strings.TrimPrefix(h.Name, cdkPrefix), Addon: blueprint.Addon{
 		Release: h.Name, Namespace: h.Namespace, Chart: record.Chart.Metadata.Name, Version: record.Chart.Metadata.Version,
 		Values: r.values(ctx, record),
 	}}
-	r.source(&release, record)
-	if _, err := r.AddRelease(release); err != nil {
+	r.source(&imported, record)
+	if _, err := r.AddRelease(imported); err != nil {
 		return importer.Left, err.Error()
 	}
 	return importer.Converted, ""
@@ -131,7 +132,7 @@ func (r reader) release(ctx context.Context, h helm.History, record *helm.Record
 //
 // A whole number from --set reached the templates as one, and the record does not say so. Read again it is a
 // float, and a large one prints as 1e+06. Where the chart would now print that and did not, the number becomes text.
-func (r reader) values(ctx context.Context, record *helm.Record) map[string]any {
+func (r reader) values(ctx context.Context, record *release.Record) map[string]any {
 	var again *string
 	return importer.Rewrite(record.Config, func(path []string, value any) any {
 		number, _ := value.(float64)
@@ -151,11 +152,11 @@ func (r reader) values(ctx context.Context, record *helm.Record) map[string]any 
 }
 
 // render returns what a record's chart makes of its values, or nothing: a record lacks its chart's subcharts.
-func (r reader) render(ctx context.Context, record *helm.Record) string {
-	chart, metadata := *record.Chart, *record.Chart.Metadata
-	chart.Metadata, metadata.Dependencies = &metadata, nil
-	rendering, err := r.cluster.Releases.Parser.Render(ctx, helm.Input{
-		Chart: &helm.Chart{Chart: &chart}, Values: record.Config, Release: record.Name, Namespace: record.Namespace,
+func (r reader) render(ctx context.Context, record *release.Record) string {
+	stored, metadata := *record.Chart, *record.Chart.Metadata
+	stored.Metadata, metadata.Dependencies = &metadata, nil
+	rendering, err := r.cluster.Releases.Parser.Render(ctx, chart.Input{
+		Chart: &chart.Chart{Chart: &stored}, Values: record.Config, Release: record.Name, Namespace: record.Namespace,
 		KubeVersion: r.cluster.Version, Kinds: r.cluster.Kinds, Unchecked: true,
 	}, nil)
 	if err != nil {

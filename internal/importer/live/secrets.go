@@ -3,12 +3,12 @@ package live
 import (
 	"encoding/base64"
 
-	"github.com/eks-slipway/slipway/internal/helm"
 	"github.com/eks-slipway/slipway/internal/kube"
+	"github.com/eks-slipway/slipway/internal/release"
 )
 
 // secretsOf returns what a release itself keeps secret: the data of its Secrets, and the secrets of a blueprint that once had it.
-func (r reader) secretsOf(record *helm.Record) []string {
+func (r reader) secretsOf(record *release.Record) []string {
 	var secrets []string
 	if record.Note != nil {
 		secrets = append(secrets, record.Note.Secrets...)

@@ -6,12 +6,12 @@ import (
 	"slices"
 	"testing"
 
-	chart "helm.sh/helm/v4/pkg/chart/v2"
-	release "helm.sh/helm/v4/pkg/release/v1"
+	helmchart "helm.sh/helm/v4/pkg/chart/v2"
+	helmrelease "helm.sh/helm/v4/pkg/release/v1"
 
 	"github.com/eks-slipway/slipway/blueprint"
-	"github.com/eks-slipway/slipway/internal/helm"
 	"github.com/eks-slipway/slipway/internal/importer"
+	"github.com/eks-slipway/slipway/internal/release"
 )
 
 // saved returns the files that --save-charts writes for the release shop/web, whose record has the given name and default values.
@@ -19,8 +19,8 @@ func saved(t *testing.T, name string, values map[string]any) []string {
 	t.Helper()
 	r := reader{Draft: importer.New(), Options: Options{SaveCharts: "charts"}}
 	r.Name, r.Cluster.KubeContext = "lab", "lab"
-	r.source(&importer.Release{Addon: blueprint.Addon{Namespace: "shop", Release: "web"}}, &helm.Record{Release: &release.Release{
-		Namespace: "shop", Name: name, Chart: &chart.Chart{Metadata: &chart.Metadata{Name: "web", Version: "1.0.0"}, Values: values},
+	r.source(&importer.Release{Addon: blueprint.Addon{Namespace: "shop", Release: "web"}}, &release.Record{Release: &helmrelease.Release{
+		Namespace: "shop", Name: name, Chart: &helmchart.Chart{Metadata: &helmchart.Metadata{Name: "web", Version: "1.0.0"}, Values: values},
 	}})
 	result, err := r.Finish(t.Context())
 	if err != nil {
@@ -45,8 +45,8 @@ func TestAChartIsNotSavedWithoutItsValues(t *testing.T) {
 func TestAnIstioChartComesFromItsPublisher(t *testing.T) {
 	for version, want := range map[string]string{"1.30.3": "https://blob.istio.io/istio-release/charts", "1.24.0+tetrate0": tetrate} {
 		var found importer.Release
-		metadata := &chart.Metadata{Name: "istiod", Version: version, Keywords: []string{"istio"}}
-		reader{Draft: importer.New()}.source(&found, &helm.Record{Release: &release.Release{Chart: &chart.Chart{Metadata: metadata}}})
+		metadata := &helmchart.Metadata{Name: "istiod", Version: version, Keywords: []string{"istio"}}
+		reader{Draft: importer.New()}.source(&found, &release.Record{Release: &helmrelease.Release{Chart: &helmchart.Chart{Metadata: metadata}}})
 		if found.Key != "istio/istiod" || found.Repository != want {
 			t.Errorf("%s is %s from %s, want %s", version, found.Key, found.Repository, want)
 		}

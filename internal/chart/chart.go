@@ -1,0 +1,179 @@
+// Package chart gets, renders and patches charts, with Helm's own loader and engine.
+package chart
+
+import (
+	"archive/tar"
+	"bytes"
+	"compress/gzip"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+
+	"helm.sh/helm/v4/pkg/chart/common"
+	"helm.sh/helm/v4/pkg/chart/loader/archive"
+	helmchart "helm.sh/helm/v4/pkg/chart/v2"
+	"helm.sh/helm/v4/pkg/chart/v2/loader"
+	"k8s.io/apimachinery/pkg/runtime"
+)
+
+// Chart is a loaded chart. It is shared, so nobody may change it.
+type Chart struct {
+	*helmchart.Chart
+	// Digest covers the names and contents of all files. A folder and its archive have the same
+	// one if their files are the same.
+	Digest string
+
+	defaults func() map[string]any
+	// published is the archive, for a chart that was downloaded.
+	published []byte
+}
+
+func newChart(loaded *helmchart.Chart) *Chart {
+	files := slices.SortedFunc(slices.Values(loaded.Raw), func(a, b *common.File) int { return strings.Compare(a.Name, b.Name) })
+	sum := sha256.New()
+	for _, f := range files {
+		_, _ = fmt.Fprintf(sum, "%q %d\n", f.Name, len(f.Data))
+		sum.Write(f.Data)
+	}
+	return &Chart{
+		Chart: loaded, Digest: "sha256:" + hex.EncodeToString(sum.Sum(nil)),
+		defaults: sync.OnceValue(func() map[string]any { return defaultsOf(loaded) }),
+	}
+}
+
+// maxUnpacked bounds what an archive unpacks to, its subcharts included. The largest real charts take about 15 MiB.
+const maxUnpacked = 64 << 20
+
+// ErrNoChart is a path at which there is nothing.
+var ErrNoChart = errors.New("there is no chart")
+
+// LoadPath reads a chart's folder or archive.
+func LoadPath(path string) (*Chart, error) {
+	f, err := os.Open(path)
+	if os.IsNotExist(err) {
+		return nil, fmt.Errorf("%w at %s", ErrNoChart, path)
+	} else if err != nil {
+		return nil, err
+	}
+	defer func() { _ = f.Close() }()
+	var loaded *helmchart.Chart
+	if info, statErr := f.Stat(); statErr == nil && info.IsDir() {
+		loaded, err = loader.LoadDir(path)
+	} else {
+		loaded, err = loadArchive(f)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("read the chart %s: %w", path, err)
+	}
+	return newChart(loaded), nil
+}
+
+// loadArchive unpacks into memory, so no name in an archive is ever a path on disk.
+func loadArchive(in io.Reader) (*helmchart.Chart, error) {
+	budget := archive.NewBudgetedReader(maxUnpacked, archive.MaxChartTarEntryCount)
+	files, err := archive.LoadArchiveFilesWithBudget(in, budget)
+	if err != nil {
+		return nil, fmt.Errorf("it must be a .tgz that unpacks to at most %d MiB: %w", maxUnpacked>>20, err)
+	}
+	return loader.LoadFilesWithBudget(files, budget)
+}
+
+// Defaults returns the values that a chart and its subcharts start from.
+func (c *Chart) Defaults() map[string]any { return c.defaults() }
+
+// istioDefaults is where Istio's charts keep defaults that are set without this prefix.
+const istioDefaults = "_internal_defaults_do_not_set"
+
+func defaultsOf(c *helmchart.Chart) map[string]any {
+	defaults := map[string]any{}
+	for _, sub := range c.Dependencies() {
+		own := defaultsOf(sub)
+		names := []string{sub.Name()}
+		for _, d := range c.Metadata.Dependencies {
+			if d != nil && d.Name == sub.Name() && d.Alias != "" {
+				names = append(names, d.Alias)
+			}
+		}
+		for _, name := range names {
+			defaults[name] = own
+		}
+		if global, ok := own[common.GlobalKey]; ok {
+			defaults = loader.MergeMaps(defaults, map[string]any{common.GlobalKey: global})
+		}
+	}
+	values := maps.Clone(c.Values)
+	if nested, ok := values[istioDefaults].(map[string]any); ok {
+		delete(values, istioDefaults)
+		values = loader.MergeMaps(nested, values)
+	}
+	return loader.MergeMaps(defaults, values)
+}
+
+// clone copies what Helm changes while it works out dependencies and values.
+func clone(c *helmchart.Chart) *helmchart.Chart {
+	metadata := *c.Metadata
+	metadata.Dependencies = nil
+	for _, d := range c.Metadata.Dependencies {
+		if d != nil {
+			dependency := *d
+			metadata.Dependencies = append(metadata.Dependencies, &dependency)
+		}
+	}
+	out := &helmchart.Chart{
+		Metadata: &metadata, Lock: c.Lock, Templates: slices.Clone(c.Templates), Files: c.Files, Schema: c.Schema,
+		Values: runtime.DeepCopyJSON(c.Values),
+	}
+	for _, sub := range c.Dependencies() {
+		out.AddDependency(clone(sub))
+	}
+	return out
+}
+
+// Walk visits a chart and all its subcharts.
+func Walk(c *helmchart.Chart, visit func(*helmchart.Chart)) {
+	visit(c)
+	for _, sub := range c.Dependencies() {
+		Walk(sub, visit)
+	}
+}
+
+// Mentions reports whether a text is in a chart's templates or default values.
+func Mentions(top *helmchart.Chart, text string) bool {
+	found := false
+	Walk(top, func(c *helmchart.Chart) {
+		// They were decoded from YAML.
+		defaults, _ := json.Marshal(c.Values)
+		found = found || bytes.Contains(defaults, []byte(text)) ||
+			slices.ContainsFunc(c.Templates, func(f *common.File) bool { return bytes.Contains(f.Data, []byte(text)) })
+	})
+	return found
+}
+
+// Archive returns the chart as a .tgz with the same Digest. A download is returned
+// as it came, so that its publisher's signature still holds.
+func (c *Chart) Archive() ([]byte, error) {
+	if c.published != nil {
+		return c.published, nil
+	}
+	var out bytes.Buffer
+	zipped := gzip.NewWriter(&out)
+	files := tar.NewWriter(zipped)
+	for _, f := range c.Raw {
+		if err := files.WriteHeader(&tar.Header{Name: c.Name() + "/" + f.Name, Mode: 0o644, Size: int64(len(f.Data))}); err != nil {
+			return nil, err
+		}
+		if _, err := files.Write(f.Data); err != nil {
+			return nil, err
+		}
+	}
+	err := errors.Join(files.Close(), zipped.Close())
+	return out.Bytes(), err
+}

@@ -1,0 +1,155 @@
+package chart
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+
+	helmrelease "helm.sh/helm/v4/pkg/release/v1"
+	releaseutil "helm.sh/helm/v4/pkg/release/v1/util"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/eks-slipway/slipway/internal/kube"
+)
+
+// Object is one Kubernetes object of a chart.
+type Object struct {
+	// Ref has the namespace that the object really goes to, once Settle has run.
+	kube.Ref
+	// File is the chart's file that it comes from.
+	File string
+	// Text is the YAML as the chart wrote it, and JSON the same object.
+	Text string
+	JSON []byte
+	// Data is the object decoded, and must not be changed. For a CRD it has only apiVersion, kind and metadata.
+	Data map[string]any
+	// Definition is set for a CRD.
+	Definition *kube.Definition
+	// Hook is nil for an object that is part of the release's manifest.
+	Hook *helmrelease.Hook
+	// Overwrites is the file of an earlier copy with other content, which Distinct has dropped.
+	Overwrites string
+}
+
+// Copy returns the whole object with its namespace, for the caller to change.
+func (o *Object) Copy() map[string]any {
+	var object map[string]any
+	// The same bytes were decoded when the object was made.
+	_ = utiljson.Unmarshal(o.JSON, &object)
+	if metadata := kube.Ensure(object, "metadata"); o.Namespace == "" {
+		delete(metadata, "namespace")
+	} else {
+		metadata["namespace"] = o.Namespace
+	}
+	return object
+}
+
+// Annotation returns one of the object's annotations.
+func (o *Object) Annotation(key string) string {
+	return kube.Text(o.Data, "metadata", "annotations", key)
+}
+
+// Settle gives namespaced objects without a namespace the release's, and takes it from cluster-scoped ones.
+// A kind that is not among kinds is taken to be namespaced.
+func Settle(objects []*Object, namespace string, kinds kube.Kinds) {
+	for _, o := range objects {
+		o.Namespace = kube.Text(o.Data, "metadata", "namespace")
+		if kind, known := kinds.Any(o.GVK()); known && !kind.Namespaced || o.IsCRD() {
+			o.Namespace = ""
+		} else if o.Namespace == "" {
+			o.Namespace = namespace
+		}
+	}
+}
+
+// Distinct keeps the last copy of each object, which is the one that Helm leaves in the cluster. The objects must be settled.
+func Distinct(objects []*Object) []*Object {
+	last := map[string]*Object{}
+	for _, o := range objects {
+		last[o.ID()] = o
+	}
+	var kept []*Object
+	for _, o := range objects {
+		switch winner := last[o.ID()]; {
+		case winner == o || o.Name == "":
+			kept = append(kept, o)
+		case !bytes.Equal(o.JSON, winner.JSON):
+			winner.Overwrites = o.File
+		}
+	}
+	return kept
+}
+
+// Runs reports whether the object is a hook for one of the events.
+func (o *Object) Runs(events ...helmrelease.HookEvent) bool {
+	return o.Hook != nil && slices.ContainsFunc(o.Hook.Events, func(e helmrelease.HookEvent) bool { return slices.Contains(events, e) })
+}
+
+// byKind sorts objects as Helm installs them.
+func byKind(objects []*Object) {
+	rank := func(o *Object) int {
+		if i := slices.Index(releaseutil.InstallOrder, o.Kind); i >= 0 {
+			return i
+		}
+		return len(releaseutil.InstallOrder)
+	}
+	slices.SortStableFunc(objects, func(a, b *Object) int {
+		if d := rank(a) - rank(b); d != 0 {
+			return d
+		}
+		return strings.Compare(a.Kind, b.Kind)
+	})
+}
+
+// Refs returns the objects' names.
+func Refs(objects []*Object) []kube.Ref {
+	refs := make([]kube.Ref, len(objects))
+	for i, o := range objects {
+		refs[i] = o.Ref
+	}
+	return refs
+}
+
+// Without returns the objects that are not among others.
+func Without(objects, others []*Object) []*Object {
+	ids := map[string]bool{}
+	for _, o := range others {
+		ids[o.ID()] = true
+	}
+	return slices.DeleteFunc(slices.Clone(objects), func(o *Object) bool { return ids[o.ID()] })
+}
+
+// CRDNames returns the names of the CRDs among objects.
+func CRDNames(objects []*Object) []string {
+	var names []string
+	for _, o := range objects {
+		if o.IsCRD() {
+			names = append(names, o.Name)
+		}
+	}
+	return names
+}
+
+// Awaited returns the objects that can be less than ready.
+func Awaited(objects []*Object) []kube.Ref {
+	return Refs(slices.DeleteFunc(slices.Clone(objects), func(o *Object) bool {
+		return kube.PodTemplate(o.Data) == nil && !o.IsCustom() && !o.IsAPIService() && !o.Is("", "Service")
+	}))
+}
+
+const (
+	// PolicyAnnotation has the value "keep" on an object that outlives its release.
+	PolicyAnnotation = "helm.sh/resource-policy"
+	// GuardedAnnotation says that the policy is Slipway's and not the chart's. It only holds back a GitOps engine.
+	GuardedAnnotation = "slipway.dev/guarded"
+)
+
+// Kept reports whether an object outlives its release, because it holds data or the chart says so.
+func (o *Object) Kept() bool { return Kept(o.Data) }
+
+// Kept is the method Kept for a live object.
+func Kept(object map[string]any) bool {
+	annotations := kube.Map(object, "metadata", "annotations")
+	policy := strings.TrimSpace(kube.Text(annotations, PolicyAnnotation))
+	return kube.RefOf(object).IsData() || strings.EqualFold(policy, "keep") && annotations[GuardedAnnotation] == nil
+}

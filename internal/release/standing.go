@@ -1,0 +1,120 @@
+package release
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	helmrelease "helm.sh/helm/v4/pkg/release/v1"
+
+	"github.com/eks-slipway/slipway/internal/chart"
+	"github.com/eks-slipway/slipway/internal/kube"
+)
+
+// standing returns the hooks with generated values that exist. Charts make a Secret a hook so that no upgrade touches it.
+func (r *Manager) standing(ctx context.Context, hooks []*chart.Object, ids []string) ([]*chart.Object, error) {
+	hooks = slices.DeleteFunc(slices.Clone(hooks), func(o *chart.Object) bool {
+		installs := o.Runs(helmrelease.HookPreInstall, helmrelease.HookPostInstall, helmrelease.HookPreUpgrade, helmrelease.HookPostUpgrade)
+		return !installs || !slices.Contains(ids, o.ID())
+	})
+	missing, err := r.missing(ctx, hooks)
+	return chart.Without(hooks, missing), err
+}
+
+// standingHooks returns the hooks that the deployed revision left in the cluster with generated values in them.
+func (e *Earlier) standingHooks() []*chart.Object {
+	return slices.DeleteFunc(slices.Clone(e.Hooks), func(o *chart.Object) bool {
+		// A chart may render such a hook empty at an upgrade, since it does not run then.
+		empty := len(kube.Map(chart.AsStored(o.Data), "data")) == 0
+		return empty || e.Good == nil || e.Good.Note == nil || !slices.Contains(e.Good.Note.Standing, o.ID())
+	})
+}
+
+// Vanished returns the objects with generated values that no manifest lists, and that someone has deleted since the deployed revision.
+func (r *Manager) Vanished(ctx context.Context, e *Earlier) ([]*chart.Object, error) {
+	return r.missing(ctx, slices.Concat(e.standingHooks(), e.Held))
+}
+
+func (r *Manager) missing(ctx context.Context, objects []*chart.Object) ([]*chart.Object, error) {
+	live, err := kube.Each(ctx, chart.Refs(objects), r.Cluster.Metadata)
+	var missing []*chart.Object
+	for i, o := range objects {
+		if live[i] == nil {
+			missing = append(missing, o)
+		}
+	}
+	return missing, err
+}
+
+// Restore puts deleted objects of a release back as they were.
+func (r *Manager) Restore(ctx context.Context, h History, objects []*chart.Object, report func(string)) error {
+	hooks := slices.DeleteFunc(slices.Clone(objects), func(o *chart.Object) bool { return o.Hook == nil })
+	if err := r.Apply(ctx, h, chart.Without(objects, hooks), true, report); err != nil {
+		return err
+	}
+	return kube.All(ctx, hooks, func(ctx context.Context, o *chart.Object) error {
+		err := kube.Retry(ctx, report, func() error {
+			_, err := r.Cluster.Apply(ctx, o.Ref, o.Copy(), kube.Write{Manager: FieldManager, Quiet: true})
+			return err
+		})
+		if err != nil {
+			return fmt.Errorf("apply %s: %w", o.Ref, err)
+		}
+		return nil
+	})
+}
+
+// noteOutcome adds to a revision's note what can be known only once it is deployed.
+func (d *Draft) noteOutcome(ctx context.Context, note *Note) error {
+	standing, err := d.releases.standing(ctx, d.Hooks, d.generatedIn)
+	if err != nil {
+		return err
+	}
+	note.Standing, note.Looked = idsOf(standing), d.looked(ctx)
+	note.Held, err = d.hold(ctx)
+	return err
+}
+
+// hold returns, as they are in the cluster, the objects with generated values that only a first install of the chart has.
+func (d *Draft) hold(ctx context.Context) ([]string, error) {
+	var held []string
+	ids := d.earlier.generatedIn()
+	for _, o := range chart.Without(slices.Concat(d.earlier.Objects, d.earlier.Held), d.All()) {
+		if !slices.Contains(ids, o.ID()) || find(d.in.Repeatable.Objects, o.ID()) == nil {
+			continue
+		}
+		live, err := d.releases.Cluster.Get(ctx, o.Ref)
+		if err != nil {
+			return nil, err
+		}
+		object := chart.AsStored(o.Copy())
+		if live != nil {
+			object["data"] = live["data"]
+		}
+		text, err := json.Marshal(object)
+		if err != nil {
+			return nil, err
+		}
+		held = append(held, string(text))
+	}
+	return held, nil
+}
+
+func (r *Manager) held(record *Record) ([]*chart.Object, error) {
+	if record.Note == nil {
+		return nil, nil
+	}
+	held, err := r.Parser.Parse("", strings.Join(record.Note.Held, "\n---\n"))
+	chart.Settle(held, record.Namespace, r.Kinds)
+	return held, err
+}
+
+func idsOf(objects []*chart.Object) []string {
+	var ids []string
+	for _, o := range objects {
+		ids = append(ids, o.ID())
+	}
+	return ids
+}
