@@ -1,0 +1,1 @@
+bridgeName: argocd

@@ -1,0 +1,1 @@
+bridgeName: aws_for_fluentbit

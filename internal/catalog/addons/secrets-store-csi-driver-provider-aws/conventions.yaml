@@ -1,0 +1,1 @@
+bridgeName: aws_secrets_store_csi_driver_provider
