@@ -22,6 +22,8 @@ import (
 	helmchart "helm.sh/helm/v4/pkg/chart/v2"
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/eks-slipway/slipway/internal/catalog"
 )
 
 // Chart is a loaded chart. It is shared, so nobody may change it.
@@ -89,9 +91,6 @@ func loadArchive(in io.Reader) (*helmchart.Chart, error) {
 // Defaults returns the values that a chart and its subcharts start from.
 func (c *Chart) Defaults() map[string]any { return c.defaults() }
 
-// istioDefaults is where Istio's charts keep defaults that are set without this prefix.
-const istioDefaults = "_internal_defaults_do_not_set"
-
 func defaultsOf(c *helmchart.Chart) map[string]any {
 	defaults := map[string]any{}
 	for _, sub := range c.Dependencies() {
@@ -110,9 +109,11 @@ func defaultsOf(c *helmchart.Chart) map[string]any {
 		}
 	}
 	values := maps.Clone(c.Values)
-	if nested, ok := values[istioDefaults].(map[string]any); ok {
-		delete(values, istioDefaults)
-		values = loader.MergeMaps(nested, values)
+	for key, value := range c.Values {
+		if nested, ok := value.(map[string]any); ok && catalog.IsDefaultsKey(key) {
+			delete(values, key)
+			values = loader.MergeMaps(nested, values)
+		}
 	}
 	return loader.MergeMaps(defaults, values)
 }

@@ -5,8 +5,8 @@ import (
 	"maps"
 	"path"
 	"slices"
-	"strings"
 
+	"github.com/eks-slipway/slipway/internal/catalog"
 	"github.com/eks-slipway/slipway/internal/kube"
 	"github.com/eks-slipway/slipway/internal/resolve"
 )
@@ -62,17 +62,9 @@ func IsClusterSecret(object Object) bool {
 	return kube.Text(object, "metadata", "labels", argoSecretType) == "cluster"
 }
 
-// bridgeName returns GitOps Bridge's name for an add-on.
-func bridgeName(addon string) string {
-	renamed := map[string]string{
-		"argo-cd": "argocd", "aws-for-fluent-bit": "aws_for_fluentbit", "secrets-store-csi-driver-provider-aws": "aws_secrets_store_csi_driver_provider",
-	}
-	return cmp.Or(renamed[addon], strings.ReplaceAll(addon, "-", "_"))
-}
-
 func (d *Delivery) describeAddons(s Spoke, labels, annotations Object) {
 	for _, u := range d.result.Units {
-		name := bridgeName(u.Addon)
+		name := catalog.BridgeName(u.Addon)
 		if u.Entry == nil && u.Chart == nil {
 			continue
 		}

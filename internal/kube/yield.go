@@ -11,6 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/util/csaupgrade"
+
+	"github.com/eks-slipway/slipway/internal/catalog"
 )
 
 // Yield changes want to agree with live in the fields that others rightly own,
@@ -72,8 +74,7 @@ func (c *Client) autoscaled(ctx context.Context, ref Ref) (bool, error) {
 }
 
 func yieldWebhooks(want, live map[string]any) {
-	// istiod switches its webhooks to Fail once it can answer them.
-	switched := slices.Contains(Managers(live), "pilot-discovery")
+	switched := slices.ContainsFunc(Managers(live), catalog.OwnsFailurePolicy)
 	for _, hook := range Items(want, "webhooks") {
 		for _, current := range Items(live, "webhooks") {
 			if Text(hook, "name") != Text(current, "name") {

@@ -18,13 +18,10 @@ func containers(object map[string]any) []map[string]any {
 	return slices.Concat(kube.Items(spec, "initContainers"), kube.Items(spec, "containers"))
 }
 
-// injected is what Istio writes for an image that its webhook fills in.
-const injected = "auto"
-
 // moveImages points a plain object's containers at a private registry.
 func moveImages(object map[string]any, registry string) {
 	for _, container := range containers(object) {
-		if image := kube.Text(container, "image"); registry != "" && image != "" && image != injected {
+		if image := kube.Text(container, "image"); registry != "" && image != "" && !catalog.IsInjectedImage(image) {
 			container["image"] = catalog.MoveImage(image, registry)
 		}
 	}
@@ -70,8 +67,7 @@ func (u *Unit) Images() []string {
 			found[valuePath.ReplaceAllStringFunc(pattern, u.valueAt)] = true
 		}
 	}
-	delete(found, "")
-	delete(found, injected)
+	maps.DeleteFunc(found, func(image string, _ bool) bool { return image == "" || catalog.IsInjectedImage(image) })
 	return slices.Sorted(maps.Keys(found))
 }
 
