@@ -48,7 +48,8 @@ func eventsOf(list string) []helmrelease.HookEvent {
 func words[T ~string](list string) []T {
 	var out []T
 	for word := range strings.SplitSeq(list, ",") {
-		if word = strings.ToLower(strings.TrimSpace(word)); word != "" {
+		word = strings.ToLower(strings.TrimSpace(word))
+		if word != "" {
 			out = append(out, T(word))
 		}
 	}

@@ -43,8 +43,10 @@ func (c *Chart) Asks() (groups []string, others bool) {
 			for _, test := range bytes.Split(t.Data, []byte(".APIVersions"))[1:] {
 				name, literal := bytes.CutPrefix(test, []byte(`.Has "`))
 				end := bytes.IndexAny(name, `/"`)
-				if others = others || !literal || end < 0; literal && end >= 0 {
+				if literal && end >= 0 {
 					groups = append(groups, string(name[:end]))
+				} else {
+					others = true
 				}
 			}
 		}

@@ -36,7 +36,7 @@ func (p Parser) collect(out *Rendering, in Input, files map[string]string, meter
 		}
 		all = append(all, objects...)
 	}
-	all, err := p.patch(out, all, in)
+	all, err := applyPatches(out, all, in)
 	if err != nil {
 		return err
 	}
@@ -48,8 +48,7 @@ func (p Parser) collect(out *Rendering, in Input, files map[string]string, meter
 			sum.Write([]byte(o.Annotation(helmrelease.HookAnnotation)))
 		case len(o.Hook.Events) == 0:
 			continue
-		case o.Runs(helmrelease.HookPreInstall, helmrelease.HookPostInstall, helmrelease.HookPreUpgrade, helmrelease.HookPostUpgrade,
-			helmrelease.HookPreDelete, helmrelease.HookPostDelete, helmrelease.HookPreRollback, helmrelease.HookPostRollback):
+		case slices.ContainsFunc(o.Hook.Events, func(e helmrelease.HookEvent) bool { return e != helmrelease.HookTest }):
 			out.Hooks = append(out.Hooks, o)
 		default:
 			out.Tests = append(out.Tests, o)
@@ -61,7 +60,7 @@ func (p Parser) collect(out *Rendering, in Input, files map[string]string, meter
 	byKind(out.Hooks)
 	out.Digest = hex.EncodeToString(sum.Sum(nil))
 	out.Settle(in.Namespace, in.Kinds)
-	out.CRDs, out.Objects = Distinct(out.CRDs), Distinct(out.Objects)
+	out.CRDs = Distinct(out.CRDs)
 	return nil
 }
 

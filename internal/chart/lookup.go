@@ -2,7 +2,6 @@ package chart
 
 import (
 	"context"
-	"encoding/base64"
 	"encoding/json"
 	"slices"
 	"sync"
@@ -134,26 +133,12 @@ func (v View) Lookup(ctx context.Context, ref kube.Ref) ([]map[string]any, error
 		i := slices.IndexFunc(objects, func(live map[string]any) bool { return kube.RefOf(live).ID() == o.ID() })
 		switch {
 		case i < 0:
-			objects = append(objects, AsStored(o.Copy()))
+			objects = append(objects, kube.AsStored(o.Copy()))
 		case n < len(v.Coming):
-			objects[i] = applied(objects[i], AsStored(o.Copy()))
+			objects[i] = applied(objects[i], kube.AsStored(o.Copy()))
 		}
 	}
 	return objects, err
-}
-
-// AsStored turns a Secret's stringData into data, as the API server does.
-func AsStored(object map[string]any) map[string]any {
-	text := kube.Map(object, "stringData")
-	if text == nil || !kube.RefOf(object).Is("", "Secret") {
-		return object
-	}
-	object = runtime.DeepCopyJSON(object)
-	for key := range text {
-		kube.Ensure(object, "data")[key] = base64.StdEncoding.EncodeToString([]byte(kube.Text(text, key)))
-	}
-	delete(object, "stringData")
-	return object
 }
 
 // applied returns a live object with the fields of another.

@@ -2,6 +2,7 @@ package chart
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 	"strings"
 
@@ -33,14 +34,20 @@ type Object struct {
 
 // Copy returns the whole object with its namespace, for the caller to change.
 func (o *Object) Copy() map[string]any {
-	var object map[string]any
-	// The same bytes were decoded when the object was made.
-	_ = utiljson.Unmarshal(o.JSON, &object)
+	object := o.asWritten()
 	if metadata := kube.Ensure(object, "metadata"); o.Namespace == "" {
 		delete(metadata, "namespace")
 	} else {
 		metadata["namespace"] = o.Namespace
 	}
+	return object
+}
+
+// asWritten is Copy without the namespace that the object is sent to.
+func (o *Object) asWritten() map[string]any {
+	var object map[string]any
+	// The same bytes were decoded when the object was made.
+	_ = utiljson.Unmarshal(o.JSON, &object)
 	return object
 }
 
@@ -93,12 +100,7 @@ func byKind(objects []*Object) {
 		}
 		return len(releaseutil.InstallOrder)
 	}
-	slices.SortStableFunc(objects, func(a, b *Object) int {
-		if d := rank(a) - rank(b); d != 0 {
-			return d
-		}
-		return strings.Compare(a.Kind, b.Kind)
-	})
+	slices.SortStableFunc(objects, func(a, b *Object) int { return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a.Kind, b.Kind)) })
 }
 
 // Refs returns the objects' names.

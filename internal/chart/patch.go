@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	helmrelease "helm.sh/helm/v4/pkg/release/v1"
-	utiljson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/eks-slipway/slipway/blueprint"
 	"github.com/eks-slipway/slipway/internal/kube"
@@ -85,8 +84,8 @@ type patcher struct {
 	kinds     kube.Kinds
 }
 
-// patch returns the templates' objects with the patches applied, and patches the rendering's CRDs.
-func (Parser) patch(out *Rendering, objects []*Object, in Input) ([]*Object, error) {
+// applyPatches returns the templates' objects with the patches applied, and patches the rendering's CRDs.
+func applyPatches(out *Rendering, objects []*Object, in Input) ([]*Object, error) {
 	if len(in.Patches) == 0 {
 		return objects, nil
 	}
@@ -188,19 +187,12 @@ func (p patcher) followRename(r rename) ([]*Object, error) {
 		if err != nil {
 			return nil, err
 		}
-		if s.now = now; now != o {
+		s.now = now
+		if now != o {
 			referrers = append(referrers, o)
 		}
 	}
 	return referrers, nil
-}
-
-// asWritten is Copy without the namespace that the object is sent to.
-func (o *Object) asWritten() map[string]any {
-	var object map[string]any
-	// The same bytes were decoded when the object was made.
-	_ = utiljson.Unmarshal(o.JSON, &object)
-	return object
 }
 
 // documentOf returns an object as Helm read it. Kustomize would read the chart's own text by other rules,

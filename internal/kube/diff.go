@@ -20,19 +20,26 @@ type Difference struct {
 // Lacks returns the fields of want that live does not have. It allows for the server's usual
 // ways of rewriting an object, so that an empty result needs no dry run to confirm it.
 func Lacks(live, want map[string]any) []Difference {
-	want = maps.Clone(want)
-	if text := Map(want, "stringData"); text != nil && RefOf(want).Is("", "Secret") {
-		data := map[string]any{}
-		maps.Copy(data, Map(want, "data"))
-		for key := range text {
-			data[key] = base64.StdEncoding.EncodeToString([]byte(Text(text, key)))
-		}
-		want["data"] = data
-		delete(want, "stringData")
-	}
 	d := differ{subset: true}
-	d.compare("", declared(live), declared(want))
+	d.compare("", declared(live), declared(AsStored(want)))
 	return d.found
+}
+
+// AsStored turns a Secret's stringData into data, as the API server does. It does not change its argument.
+func AsStored(object map[string]any) map[string]any {
+	text := Map(object, "stringData")
+	if text == nil || !RefOf(object).Is("", "Secret") {
+		return object
+	}
+	object = maps.Clone(object)
+	if data := Map(object, "data"); data != nil {
+		object["data"] = maps.Clone(data)
+	}
+	for key := range text {
+		Ensure(object, "data")[key] = base64.StdEncoding.EncodeToString([]byte(Text(text, key)))
+	}
+	delete(object, "stringData")
+	return object
 }
 
 // Diff returns all that differs between two states of one object, but for what the server keeps for itself.

@@ -59,7 +59,7 @@ type applier struct {
 // inOrder applies objects kind by kind. It holds back the late ones whose webhook or API is not up yet, and those
 // of their API groups that follow them. What comes after those may be what brings it up, as a Certificate does.
 func (a applier) inOrder(ctx context.Context, objects []*chart.Object) (held []*chart.Object, err error) {
-	last := slices.DeleteFunc(slices.Clone(objects), func(o *chart.Object) bool { return !late(o) })
+	last := filter(objects, late)
 	if err := a.insist(ctx, chart.Without(objects, last)); err != nil {
 		return nil, err
 	}
@@ -86,7 +86,7 @@ func (a applier) inOrder(ctx context.Context, objects []*chart.Object) (held []*
 // offer applies objects at once, and returns those that the server cannot take yet.
 func (a applier) offer(ctx context.Context, objects []*chart.Object) ([]*chart.Object, error) {
 	left, err := kube.Each(ctx, objects, func(ctx context.Context, o *chart.Object) (left []*chart.Object, err error) {
-		err = a.retry(ctx, o, func() error {
+		err = retryApply(ctx, o, a.report, func() error {
 			err := a.applyOne(ctx, o)
 			if kube.Unanswered(err) || kube.Absent(err) {
 				left = []*chart.Object{o}
@@ -103,7 +103,7 @@ func (a applier) offer(ctx context.Context, objects []*chart.Object) ([]*chart.O
 func (a applier) insist(ctx context.Context, objects []*chart.Object) error {
 	for _, batch := range inBatches(objects) {
 		err := kube.All(ctx, batch, func(ctx context.Context, o *chart.Object) error {
-			return a.retry(ctx, o, func() error { return a.applyOne(ctx, o) })
+			return retryApply(ctx, o, a.report, func() error { return a.applyOne(ctx, o) })
 		})
 		if err == nil {
 			err = a.Establish(ctx, batch, a.report)
@@ -115,8 +115,8 @@ func (a applier) insist(ctx context.Context, objects []*chart.Object) error {
 	return nil
 }
 
-func (a applier) retry(ctx context.Context, o *chart.Object, apply func() error) error {
-	if err := kube.Retry(ctx, a.report, apply); err != nil {
+func retryApply(ctx context.Context, o *chart.Object, report func(string), apply func() error) error {
+	if err := kube.Retry(ctx, report, apply); err != nil {
 		return fmt.Errorf("apply %s: %w", o.Ref, err)
 	}
 	return nil
@@ -176,5 +176,5 @@ func (a applier) prepare(ctx context.Context, o *chart.Object) (want, live map[s
 
 // Establish waits until the CRDs among objects are served.
 func (r *Manager) Establish(ctx context.Context, objects []*chart.Object, report func(string)) error {
-	return r.Cluster.WaitServed(ctx, chart.Refs(slices.DeleteFunc(slices.Clone(objects), func(o *chart.Object) bool { return !o.IsCRD() })), chart.Defined(objects), report)
+	return r.Cluster.WaitServed(ctx, chart.Refs(filter(objects, (*chart.Object).IsCRD)), chart.Defined(objects), report)
 }

@@ -62,7 +62,7 @@ func (d *Draft) reconfigures(ctx context.Context, o *chart.Object) (bool, error)
 	if o.Is("batch", "Job") {
 		return len(kube.Lacks(old, map[string]any{"spec": o.Data["spec"]})) > 0, nil
 	}
-	old, next := chart.AsStored(old), chart.AsStored(o.Data)
+	old, next := kube.AsStored(old), kube.AsStored(o.Data)
 	return slices.ContainsFunc([]string{"data", "binaryData"}, func(key string) bool {
 		// A controller may fill an empty Secret.
 		return len(kube.Map(next, key)) > 0 && !reflect.DeepEqual(kube.Map(old, key), kube.Map(next, key))
@@ -104,10 +104,10 @@ func (r *Manager) Unchanged(ctx context.Context, in Install, earlier *Earlier) (
 }
 
 func (d *Draft) repeats() bool {
-	stored := slices.Concat(d.earlier.Objects, d.earlier.Hooks)
+	stored := d.earlier.rendered()
 	for _, o := range slices.Concat(d.Objects, d.Hooks) {
 		old := find(stored, o.ID())
-		if old == nil || !bytes.Equal(old.JSON, o.JSON) && !reflect.DeepEqual(chart.AsStored(old.Copy()), chart.AsStored(o.Copy())) {
+		if old == nil || !bytes.Equal(old.JSON, o.JSON) && !reflect.DeepEqual(kube.AsStored(old.Copy()), kube.AsStored(o.Copy())) {
 			return false
 		}
 	}

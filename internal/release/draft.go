@@ -70,18 +70,17 @@ func (d *Draft) cluster() chart.View {
 	if d.in.Regenerate {
 		return d.withoutOwn()
 	}
-	recorded := slices.Concat(d.earlier.Objects, d.earlier.Held, d.earlier.standingHooks())
-	return chart.View{Cluster: d.snapshot, Returning: slices.DeleteFunc(recorded, func(o *chart.Object) bool { return !holdsValues(o.Ref) })}
+	return chart.View{Cluster: d.snapshot, Returning: d.earlier.restorable()}
 }
 
 // bringBack renders again if the chart has left out a deleted Secret, because it was told that this exists.
 func (d *Draft) bringBack(ctx context.Context, live chart.Live) error {
-	omitted := d.Omitted(d.earlier.Objects)
-	if len(omitted) == 0 || d.in.Regenerate {
+	deleted := filter(d.Omitted(d.earlier.Objects), func(o *chart.Object) bool { return holdsValues(o.Ref) && len(d.snapshot.Known(o.Ref)) == 0 })
+	if len(deleted) == 0 || d.in.Regenerate {
 		return nil
 	}
 	view := d.cluster()
-	view.Returning = chart.Without(view.Returning, omitted)
+	view.Returning = chart.Without(view.Returning, deleted)
 	live.Cluster = view
 	return d.keepValues(ctx, live)
 }
@@ -104,7 +103,7 @@ func (d *Draft) render(ctx context.Context, live chart.Live) (*chart.Rendering, 
 // revealCRDs lets an upgrade see the kinds that the release has installed, as under Helm.
 // A chart that then leaves out its CRDs, or fails, does not get to see them.
 func (d *Draft) revealCRDs(ctx context.Context, live chart.Live) {
-	kinds := chart.Defined(slices.Concat(d.earlier.Objects, d.earlier.Hooks))
+	kinds := chart.Defined(d.earlier.rendered())
 	groups, others := d.in.Input.Chart.Asks()
 	hidden := d.in.Input.Kinds
 	kinds = slices.DeleteFunc(kinds, func(k apis.Kind) bool {

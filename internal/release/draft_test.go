@@ -26,7 +26,7 @@ func (c objects) Lookup(_ context.Context, ref kube.Ref) ([]map[string]any, erro
 	var found []map[string]any
 	for _, o := range c {
 		if o.Answers(ref) {
-			live := chart.AsStored(o.Copy())
+			live := kube.AsStored(o.Copy())
 			maps.Copy(kube.Ensure(live, "metadata", "annotations"), map[string]any{nameAnnotation: "r", namespaceAnnotation: "ns"})
 			found = append(found, live)
 		}
@@ -90,7 +90,7 @@ func value(t *testing.T, d *Draft, key string) string {
 	t.Helper()
 	key, pattern, _ := strings.Cut(key, "~")
 	all := d.All()
-	data, _ := base64.StdEncoding.DecodeString(kube.Text(chart.AsStored(all[slices.IndexFunc(all, func(o *chart.Object) bool { return o.Kind == "Secret" })].Data), "data", key))
+	data, _ := base64.StdEncoding.DecodeString(kube.Text(kube.AsStored(all[slices.IndexFunc(all, func(o *chart.Object) bool { return o.Kind == "Secret" })].Data), "data", key))
 	match := regexp.MustCompile("(?s)" + pattern).FindStringSubmatch(string(data))
 	switch {
 	case len(data) == 0 || match == nil:

@@ -49,6 +49,13 @@ func (r *Manager) Earlier(ctx context.Context, h History) (*Earlier, error) {
 // Owned returns all objects that the revisions have put into the cluster.
 func (e *Earlier) Owned() []*chart.Object { return slices.Concat(e.Objects, e.Held, e.Hooks) }
 
+func (e *Earlier) rendered() []*chart.Object { return slices.Concat(e.Objects, e.Hooks) }
+
+// restorable returns the Secrets and ConfigMaps that come back as they were if someone deletes them.
+func (e *Earlier) restorable() []*chart.Object {
+	return filter(slices.Concat(e.Objects, e.Held, e.standingHooks()), func(o *chart.Object) bool { return holdsValues(o.Ref) })
+}
+
 // Last returns the newest record, or nil.
 func (e *Earlier) Last() *Record {
 	if len(e.Records) == 0 {
@@ -67,7 +74,7 @@ func (e *Earlier) RanHooks(hooks []*chart.Object) bool {
 
 // Stale returns what a new revision leaves behind: its predecessors' objects, and those of their hooks that must be kept.
 func (e *Earlier) Stale(next *chart.Rendering) []*chart.Object {
-	kept := slices.DeleteFunc(chart.Without(e.Hooks, e.Objects), func(o *chart.Object) bool { return !o.Kept() })
+	kept := filter(chart.Without(e.Hooks, e.Objects), (*chart.Object).Kept)
 	return chart.Without(slices.Concat(e.Objects, kept), next.All())
 }
 
@@ -96,4 +103,9 @@ func find(objects []*chart.Object, id string) *chart.Object {
 		return objects[i]
 	}
 	return nil
+}
+
+// filter returns a new slice of the items that pass a test.
+func filter[T any](items []T, keep func(T) bool) []T {
+	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !keep(item) })
 }

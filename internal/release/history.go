@@ -160,14 +160,6 @@ func (r *Manager) Read(ctx context.Context, h History, revision Revision) (*Reco
 	return record, nil
 }
 
-// Stored returns the objects and hooks of a record, each with the namespace that it went to.
-func (r *Manager) Stored(record *Record) (objects, hooks []*chart.Object, err error) {
-	objects, hooks, err = record.parse(r.Parser)
-	all := slices.Concat(objects, hooks)
-	chart.Settle(all, record.Namespace, r.Kinds.With(chart.Defined(all)...))
-	return chart.Distinct(objects), hooks, err
-}
-
 // save writes a record with a status. create fails if someone else has just written that revision.
 func (r *Manager) save(ctx context.Context, record *Record, status common.Status, why string, create bool) error {
 	record.SetStatus(status, why)

@@ -69,7 +69,7 @@ func (h hookRunner) runInOrder(ctx context.Context, event helmrelease.HookEvent)
 
 // hooksOf returns the hooks of an event in Helm's order: by weight, and then by name.
 func hooksOf(hooks []*chart.Object, event helmrelease.HookEvent) []*chart.Object {
-	hooks = slices.DeleteFunc(slices.Clone(hooks), func(o *chart.Object) bool { return !o.Runs(event) })
+	hooks = filter(hooks, func(o *chart.Object) bool { return o.Runs(event) })
 	slices.SortStableFunc(hooks, func(a, b *chart.Object) int {
 		return cmp.Or(cmp.Compare(a.Hook.Weight, b.Hook.Weight), cmp.Compare(a.Hook.Name, b.Hook.Name))
 	})
@@ -88,7 +88,7 @@ func named(o *chart.Object) *chart.Object {
 }
 
 func (h hookRunner) remove(ctx context.Context, policy helmrelease.HookDeletePolicy, hooks []*chart.Object) error {
-	going := slices.DeleteFunc(slices.Clone(hooks), func(o *chart.Object) bool { return !deletedOn(o, policy) })
+	going := filter(hooks, func(o *chart.Object) bool { return deletedOn(o, policy) })
 	return h.removing(kube.Deletion{Refs: chart.Refs(going)}, h.timeout, h.report)(ctx)
 }
 
@@ -149,13 +149,13 @@ func (h hookRunner) runOne(ctx context.Context, o *chart.Object) error {
 	kube.Normalize(want)
 	kube.Ensure(want, "metadata")["name"] = o.Name
 	var live map[string]any
-	err := kube.Retry(ctx, h.report, func() (err error) {
+	err := retryApply(ctx, o, h.report, func() (err error) {
 		live, err = h.Cluster.Apply(ctx, o.Ref, want, kube.Write{Manager: FieldManager, Quiet: !runsToEnd(o)})
 		return err
 	})
 	switch {
 	case err != nil:
-		return fmt.Errorf("apply %s: %w", o.Ref, err)
+		return err
 	case o.IsCRD():
 		return h.Establish(ctx, []*chart.Object{o}, h.report)
 	case runsToEnd(o):

@@ -43,7 +43,7 @@ func (d *Draft) keepValues(ctx context.Context, live chart.Live) error {
 		return err
 	}
 	lasting := d.landings.Lasting()
-	d.Lasting, d.asRendered = slices.DeleteFunc(slices.Clone(d.Drawn), func(v generated.Value) bool { return !lasting[v.Call] }), raw(d.Rendering)
+	d.Lasting, d.asRendered = filter(d.Drawn, func(v generated.Value) bool { return lasting[v.Call] }), raw(d.Rendering)
 	if d.in.Regenerate {
 		return nil
 	}
@@ -85,11 +85,9 @@ func (d *Draft) keepWording(past generated.Past) error {
 		if !generated.Replace(object, earlier) {
 			continue
 		}
-		reworded, err := d.releases.rewrite(o, object)
-		if err != nil {
+		if err := d.rewrite(o, object); err != nil {
 			return err
 		}
-		*o = *reworded
 	}
 	return nil
 }
@@ -152,28 +150,27 @@ func (d *Draft) carry(ctx context.Context, pairs []generated.Pair, which generat
 		if !pair.Carry(object, olds[i], which) {
 			continue
 		}
-		carried, err := d.releases.rewrite(o, object)
-		if err != nil {
+		if err := d.rewrite(o, object); err != nil {
 			return err
 		}
-		*o = *carried
 	}
 	return nil
 }
 
-// rewrite returns an object with other content, which it takes over.
-func (r *Manager) rewrite(o *chart.Object, content map[string]any) (*chart.Object, error) {
+// rewrite gives an object other content, which it takes over.
+func (d *Draft) rewrite(o *chart.Object, content map[string]any) error {
 	if kube.RefOf(o.Data).Namespace == "" {
 		delete(kube.Map(content, "metadata"), "namespace")
 	}
 	text, err := yaml.Marshal(content)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	parsed, err := r.Parser.Parse(o.File, string(text))
+	parsed, err := d.releases.Parser.Parse(o.File, string(text))
 	if err != nil {
-		return nil, err
+		return err
 	}
 	parsed[0].Namespace = o.Namespace
-	return parsed[0], nil
+	*o = *parsed[0]
+	return nil
 }

@@ -50,7 +50,7 @@ func (e *Earlier) generatedIn() []string {
 			ids = slices.Concat(ids, record.Note.GeneratedIn, idsOf(e.Held))
 			continue
 		}
-		for _, o := range slices.Concat(e.Objects, e.Hooks) {
+		for _, o := range e.rendered() {
 			if o.Is("", "Secret") && !record.explains(o) {
 				ids = append(ids, o.ID())
 			}
@@ -62,7 +62,7 @@ func (e *Earlier) generatedIn() []string {
 func (r *Record) explains(secret *chart.Object) bool {
 	// The values are maps, lists and scalars, which always encode.
 	values, _ := json.Marshal(r.Config)
-	data := kube.Map(chart.AsStored(secret.Data), "data")
+	data := kube.Map(kube.AsStored(secret.Data), "data")
 	for key := range data {
 		text, _ := base64.StdEncoding.DecodeString(kube.Text(data, key))
 		quoted, _ := json.Marshal(string(text))
@@ -84,7 +84,7 @@ type Keys struct {
 
 // Keys returns those of the earlier revisions.
 func (e *Earlier) Keys(h History) Keys {
-	return Keys{Release: h.Name, IDs: e.generatedIn(), Objects: slices.Concat(e.Objects, e.Hooks)}
+	return Keys{Release: h.Name, IDs: e.generatedIn(), Objects: e.rendered()}
 }
 
 // Keys returns those of the draft and of the revisions before it.

@@ -53,17 +53,15 @@ func (d *Draft) rotated() []*chart.Object {
 		if next == nil || len(live) == 0 || !holdsValues(old.Ref) {
 			continue
 		}
-		object, wanted := chart.AsStored(old.Copy()), kube.Map(chart.AsStored(next.Data), "data")
+		object, wanted := kube.AsStored(old.Copy()), kube.Map(kube.AsStored(next.Data), "data")
 		for key := range kube.Map(object, "data") {
 			if edited := kube.Field(live[0], "data", key); edited != nil && reflect.DeepEqual(edited, wanted[key]) {
 				kube.Map(object, "data")[key] = edited
 			}
 		}
-		if reflect.DeepEqual(object, chart.AsStored(old.Copy())) {
-			continue
-		}
-		if o, err := d.releases.rewrite(old, object); err == nil {
-			rotated = append(rotated, o)
+		changed := !reflect.DeepEqual(object, kube.AsStored(old.Copy()))
+		if changed && d.rewrite(old, object) == nil {
+			rotated = append(rotated, old)
 		}
 	}
 	return rotated

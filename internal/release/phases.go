@@ -27,8 +27,8 @@ const (
 
 // Refs returns the objects to wait for.
 func (w Wait) Refs(objects []*chart.Object) []kube.Ref {
-	return chart.Awaited(slices.DeleteFunc(slices.Clone(objects), func(o *chart.Object) bool {
-		return w == WaitNone || w == WaitPods && kube.PodTemplate(o.Data) == nil
+	return chart.Awaited(filter(objects, func(o *chart.Object) bool {
+		return w == WaitAll || w == WaitPods && kube.PodTemplate(o.Data) != nil
 	}))
 }
 

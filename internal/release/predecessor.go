@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/eks-slipway/slipway/internal/chart"
 	"github.com/eks-slipway/slipway/internal/chart/generated"
 	"github.com/eks-slipway/slipway/internal/kube"
@@ -76,10 +78,7 @@ func (d *Draft) predecessors(ctx context.Context, pairs []generated.Pair) ([]map
 	if err != nil {
 		return nil, err
 	}
-	taken := map[string]bool{}
-	for _, o := range d.in.Repeatable.All() {
-		taken[o.ID()] = true
-	}
+	taken := sets.New(idsOf(d.in.Repeatable.All())...)
 	for i, pair := range pairs {
 		if !pair.Renamed() {
 			continue
@@ -88,8 +87,8 @@ func (d *Draft) predecessors(ctx context.Context, pairs []generated.Pair) ([]map
 		if err != nil {
 			return nil, err
 		}
-		if n := slices.IndexFunc(refs, func(ref kube.Ref) bool { return !taken[ref.ID()] }); n >= 0 {
-			taken[refs[n].ID()] = true
+		if n := slices.IndexFunc(refs, func(ref kube.Ref) bool { return !taken.Has(ref.ID()) }); n >= 0 {
+			taken.Insert(refs[n].ID())
 			olds[i], err = d.predecessor(ctx, refs[n])
 		}
 		if err != nil {
@@ -101,22 +100,21 @@ func (d *Draft) predecessors(ctx context.Context, pairs []generated.Pair) ([]map
 
 // namesakes returns the release's objects whose names the chart could have made in place of a pair's.
 func (d *Draft) namesakes(ctx context.Context, pair generated.Pair) ([]kube.Ref, error) {
-	unlike := func(ref kube.Ref) bool { return !pair.Matches(ref) }
-	recorded := slices.DeleteFunc(chart.Refs(slices.Concat(d.earlier.Objects, d.earlier.Hooks)), unlike)
+	recorded := filter(chart.Refs(d.earlier.rendered()), pair.Matches)
 	if len(recorded) > 0 {
 		return recorded, nil
 	}
 	kind := kube.RefOf(pair.Object)
 	kind.Name = ""
 	live, err := d.snapshot.Lookup(ctx, kind)
-	live = slices.DeleteFunc(slices.Clone(live), func(object map[string]any) bool { return Of(object) != d.in.History.String() })
-	return slices.DeleteFunc(kube.RefsOf(live), unlike), err
+	live = filter(live, func(object map[string]any) bool { return Of(object) == d.in.History.String() })
+	return filter(kube.RefsOf(live), pair.Matches), err
 }
 
 // predecessor trusts Slipway's own record over the cluster, where an edit is drift. Another tool's record may never
 // have been applied, and a hook that only runs at the install is not what later records say.
 func (d *Draft) predecessor(ctx context.Context, ref kube.Ref) (map[string]any, error) {
-	stored := find(slices.Concat(d.earlier.Objects, d.earlier.Hooks), ref.ID())
+	stored := find(d.earlier.rendered(), ref.ID())
 	if stored != nil && d.earlier.Last().Ours() && (stored.Hook == nil || !holdsValues(ref)) {
 		return stored.Copy(), nil
 	}

@@ -97,8 +97,9 @@ func RecordSize(in chart.Input, r *chart.Rendering) (int, error) {
 		size += len(f.Data)
 	}
 	values, err := json.Marshal(in.Values)
+	size += len(values)
 	// Base64 grows files by a third, and then the whole record by a third again.
-	if size += len(values); err != nil || 2*size < MaxRecord {
+	if err != nil || 2*size < MaxRecord {
 		return size, err
 	}
 	encoded, err := newRecord(in, r, Note{}).encode()
@@ -112,7 +113,7 @@ func (r *Record) encode() ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		files := slices.DeleteFunc(slices.Clone(r.Chart.Files), func(f *common.File) bool { return f.Name == noteFile })
+		files := filter(r.Chart.Files, func(f *common.File) bool { return f.Name != noteFile })
 		stored.Chart = &helmchart.Chart{
 			Metadata: r.Chart.Metadata, Lock: r.Chart.Lock, Templates: r.Chart.Templates, Values: r.Chart.Values, Schema: r.Chart.Schema,
 			Files: append(files, &common.File{Name: noteFile, Data: note}),
@@ -166,17 +167,20 @@ func decodeRecord(encoded io.Reader) (*Record, error) {
 // Ours reports whether Slipway itself wrote this revision.
 func (r *Record) Ours() bool { return r.Note != nil && r.Note.Revision == r.Version }
 
-// parse returns the objects of a record's manifest and its hooks.
-func (r *Record) parse(p chart.Parser) (objects, hooks []*chart.Object, err error) {
-	if objects, err = p.Parse("", r.Manifest); err != nil {
-		return nil, nil, fmt.Errorf("read the manifest of release %s/%s: %w", r.Namespace, r.Name, err)
+// Stored returns the objects and hooks of a record, each with the namespace that it went to.
+func (r *Manager) Stored(record *Record) (objects, hooks []*chart.Object, err error) {
+	objects, err = r.Parser.Parse("", record.Manifest)
+	if err != nil {
+		return nil, nil, fmt.Errorf("read the manifest of release %s/%s: %w", record.Namespace, record.Name, err)
 	}
-	for _, hook := range r.Hooks {
-		parsed, err := p.Parse(hook.Path, hook.Manifest)
+	for _, hook := range record.Hooks {
+		parsed, err := r.Parser.Parse(hook.Path, hook.Manifest)
 		if err != nil {
-			return nil, nil, fmt.Errorf("read the hooks of release %s/%s: %w", r.Namespace, r.Name, err)
+			return nil, nil, fmt.Errorf("read the hooks of release %s/%s: %w", record.Namespace, record.Name, err)
 		}
 		hooks = append(hooks, parsed...)
 	}
-	return objects, hooks, nil
+	all := slices.Concat(objects, hooks)
+	chart.Settle(all, record.Namespace, r.Kinds.With(chart.Defined(all)...))
+	return chart.Distinct(objects), hooks, nil
 }

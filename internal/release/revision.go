@@ -3,7 +3,6 @@ package release
 import (
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"helm.sh/helm/v4/pkg/release/common"
@@ -72,7 +71,7 @@ func (r *Manager) deploy(ctx context.Context, next revision, report func(string)
 		return false, err
 	}
 	old := next.History
-	old.Revisions = slices.DeleteFunc(slices.Clone(old.Revisions), func(rev Revision) bool { return rev.Number > next.number-maxHistory })
+	old.Revisions = filter(old.Revisions, func(rev Revision) bool { return rev.Number <= next.number-maxHistory })
 	return false, r.Forget(ctx, old)
 }
 

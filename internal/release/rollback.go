@@ -46,7 +46,7 @@ func (r *Manager) rollBack(ctx context.Context, failed revision, report func(str
 	_, err = r.deploy(ctx, revision{
 		Install: failed.Install, record: good.again(), number: failed.number + 1, earlier: failed.earlier, hooks: hooks,
 		// Objects may already be stored in a CRD's newer version.
-		objects: slices.DeleteFunc(chart.Without(objects, moved), func(o *chart.Object) bool { return o.IsCRD() }),
+		objects: slices.DeleteFunc(chart.Without(objects, moved), (*chart.Object).IsCRD),
 		stale: prune(failed.History, added, func(ref kube.Ref) bool {
 			return find(failed.objects, ref.ID()) == nil && r.Moving(ref)
 		}),

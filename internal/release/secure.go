@@ -28,9 +28,7 @@ func (r *Manager) secureKeys(ctx context.Context, h History, earlier *Earlier, r
 	if err != nil || !slices.ContainsFunc(claims, keys.Guard(kube.Deletion{}).Claim) {
 		return err
 	}
-	own := slices.DeleteFunc(slices.Concat(earlier.Objects, earlier.Held, earlier.standingHooks()), func(o *chart.Object) bool {
-		return !slices.Contains(keys.IDs, o.ID()) || !holdsValues(o.Ref) || o.Namespace != h.Namespace
-	})
+	own := filter(earlier.restorable(), func(o *chart.Object) bool { return slices.Contains(keys.IDs, o.ID()) && o.Namespace == h.Namespace })
 	deleted, err := r.missing(ctx, own)
 	if err == nil {
 		err = r.Restore(ctx, h, deleted, report)

@@ -3,7 +3,6 @@ package release
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -15,9 +14,9 @@ import (
 
 // standing returns the hooks with generated values that exist. Charts make a Secret a hook so that no upgrade touches it.
 func (r *Manager) standing(ctx context.Context, hooks []*chart.Object, ids []string) ([]*chart.Object, error) {
-	hooks = slices.DeleteFunc(slices.Clone(hooks), func(o *chart.Object) bool {
+	hooks = filter(hooks, func(o *chart.Object) bool {
 		installs := o.Runs(helmrelease.HookPreInstall, helmrelease.HookPostInstall, helmrelease.HookPreUpgrade, helmrelease.HookPostUpgrade)
-		return !installs || !slices.Contains(ids, o.ID())
+		return installs && slices.Contains(ids, o.ID())
 	})
 	missing, err := r.missing(ctx, hooks)
 	return chart.Without(hooks, missing), err
@@ -25,10 +24,10 @@ func (r *Manager) standing(ctx context.Context, hooks []*chart.Object, ids []str
 
 // standingHooks returns the hooks that the deployed revision left in the cluster with generated values in them.
 func (e *Earlier) standingHooks() []*chart.Object {
-	return slices.DeleteFunc(slices.Clone(e.Hooks), func(o *chart.Object) bool {
+	return filter(e.Hooks, func(o *chart.Object) bool {
 		// A chart may render such a hook empty at an upgrade, since it does not run then.
-		empty := len(kube.Map(chart.AsStored(o.Data), "data")) == 0
-		return empty || e.Good == nil || e.Good.Note == nil || !slices.Contains(e.Good.Note.Standing, o.ID())
+		empty := len(kube.Map(kube.AsStored(o.Data), "data")) == 0
+		return !empty && e.Good != nil && e.Good.Note != nil && slices.Contains(e.Good.Note.Standing, o.ID())
 	})
 }
 
@@ -50,19 +49,15 @@ func (r *Manager) missing(ctx context.Context, objects []*chart.Object) ([]*char
 
 // Restore puts deleted objects of a release back as they were.
 func (r *Manager) Restore(ctx context.Context, h History, objects []*chart.Object, report func(string)) error {
-	hooks := slices.DeleteFunc(slices.Clone(objects), func(o *chart.Object) bool { return o.Hook == nil })
+	hooks := filter(objects, func(o *chart.Object) bool { return o.Hook != nil })
 	if err := r.Apply(ctx, h, chart.Without(objects, hooks), true, report); err != nil {
 		return err
 	}
 	return kube.All(ctx, hooks, func(ctx context.Context, o *chart.Object) error {
-		err := kube.Retry(ctx, report, func() error {
+		return retryApply(ctx, o, report, func() error {
 			_, err := r.Cluster.Apply(ctx, o.Ref, o.Copy(), kube.Write{Manager: FieldManager, Quiet: true})
 			return err
 		})
-		if err != nil {
-			return fmt.Errorf("apply %s: %w", o.Ref, err)
-		}
-		return nil
 	})
 }
 
@@ -89,7 +84,7 @@ func (d *Draft) hold(ctx context.Context) ([]string, error) {
 		if err != nil {
 			return nil, err
 		}
-		object := chart.AsStored(o.Copy())
+		object := kube.AsStored(o.Copy())
 		if live != nil {
 			object["data"] = live["data"]
 		}

@@ -30,7 +30,7 @@ func (r *Manager) Unkept(ctx context.Context, in Install) (map[kube.Ref][]string
 		if err != nil {
 			return nil, err
 		}
-		data, twin := kube.Map(chart.AsStored(pair.Object), "data"), kube.Map(chart.AsStored(pair.Twin), "data")
+		data, twin := kube.Map(kube.AsStored(pair.Object), "data"), kube.Map(kube.AsStored(pair.Twin), "data")
 		for _, key := range slices.Sorted(maps.Keys(data)) {
 			if kube.Text(data, key) != kube.Text(twin, key) && kube.Text(live, "data", key) != "" {
 				unkept[ref] = append(unkept[ref], key)

@@ -21,10 +21,7 @@ const (
 // intercepted reports whether a webhook among objects has a rule for the API group of one that goes after it.
 func intercepted(objects []*chart.Object) bool {
 	var groups []string
-	for _, o := range objects {
-		if !o.IsWebhook() {
-			continue
-		}
+	for _, o := range filter(objects, (*chart.Object).IsWebhook) {
 		for _, webhook := range kube.Items(o.Data, "webhooks") {
 			for _, rule := range kube.Items(webhook, "rules") {
 				groups = append(groups, kube.Texts(rule, "apiGroups")...)
@@ -64,9 +61,9 @@ func (a applier) admit(ctx context.Context, next revision, held []*chart.Object)
 
 // newWebhooks returns the webhook configurations that the last good revision did not have.
 func (a applier) newWebhooks(next revision) ([]*chart.Object, error) {
-	webhooks := slices.DeleteFunc(slices.Clone(next.objects), func(o *chart.Object) bool {
+	webhooks := filter(next.objects, func(o *chart.Object) bool {
 		_, taken := next.Note.Taken[o.ID()]
-		return !o.IsWebhook() || taken
+		return o.IsWebhook() && !taken
 	})
 	if next.earlier.Good == nil {
 		return webhooks, nil
