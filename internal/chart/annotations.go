@@ -55,3 +55,25 @@ func words[T ~string](list string) []T {
 	}
 	return out
 }
+
+// Runs reports whether the object is a hook for one of the events.
+func (o *Object) Runs(events ...helmrelease.HookEvent) bool {
+	return o.Hook != nil && slices.ContainsFunc(o.Hook.Events, func(e helmrelease.HookEvent) bool { return slices.Contains(events, e) })
+}
+
+const (
+	// PolicyAnnotation has the value "keep" on an object that outlives its release.
+	PolicyAnnotation = "helm.sh/resource-policy"
+	// GuardedAnnotation says that the policy is Slipway's and not the chart's. It only holds back a GitOps engine.
+	GuardedAnnotation = "slipway.dev/guarded"
+)
+
+// Kept reports whether an object outlives its release, because it holds data or the chart says so.
+func (o *Object) Kept() bool { return Kept(o.Data) }
+
+// Kept is the method Kept for a live object.
+func Kept(object map[string]any) bool {
+	annotations := kube.Map(object, "metadata", "annotations")
+	policy := strings.TrimSpace(kube.Text(annotations, PolicyAnnotation))
+	return kube.RefOf(object).IsData() || strings.EqualFold(policy, "keep") && annotations[GuardedAnnotation] == nil
+}

@@ -11,7 +11,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -22,8 +21,6 @@ import (
 	helmchart "helm.sh/helm/v4/pkg/chart/v2"
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 	"k8s.io/apimachinery/pkg/runtime"
-
-	"github.com/eks-slipway/slipway/internal/catalog"
 )
 
 // Chart is a loaded chart. It is shared, so nobody may change it.
@@ -88,36 +85,6 @@ func loadArchive(in io.Reader) (*helmchart.Chart, error) {
 	return loader.LoadFilesWithBudget(files, budget)
 }
 
-// Defaults returns the values that a chart and its subcharts start from.
-func (c *Chart) Defaults() map[string]any { return c.defaults() }
-
-func defaultsOf(c *helmchart.Chart) map[string]any {
-	defaults := map[string]any{}
-	for _, sub := range c.Dependencies() {
-		own := defaultsOf(sub)
-		names := []string{sub.Name()}
-		for _, d := range c.Metadata.Dependencies {
-			if d != nil && d.Name == sub.Name() && d.Alias != "" {
-				names = append(names, d.Alias)
-			}
-		}
-		for _, name := range names {
-			defaults[name] = own
-		}
-		if global, ok := own[common.GlobalKey]; ok {
-			defaults = loader.MergeMaps(defaults, map[string]any{common.GlobalKey: global})
-		}
-	}
-	values := maps.Clone(c.Values)
-	for key, value := range c.Values {
-		if nested, ok := value.(map[string]any); ok && catalog.IsDefaultsKey(key) {
-			delete(values, key)
-			values = loader.MergeMaps(nested, values)
-		}
-	}
-	return loader.MergeMaps(defaults, values)
-}
-
 // clone copies what Helm changes while it works out dependencies and values.
 func clone(c *helmchart.Chart) *helmchart.Chart {
 	metadata := *c.Metadata
@@ -177,4 +144,66 @@ func (c *Chart) Archive() ([]byte, error) {
 	}
 	err := errors.Join(files.Close(), zipped.Close())
 	return out.Bytes(), err
+}
+
+// Without returns the chart as it would load without some of its files.
+func (c *Chart) Without(names []string) (*Chart, error) {
+	var files []*archive.BufferedFile
+	for _, f := range c.Raw {
+		if !slices.Contains(names, f.Name) {
+			files = append(files, &archive.BufferedFile{Name: f.Name, Data: f.Data})
+		}
+	}
+	loaded, err := loader.LoadFiles(files)
+	if err != nil {
+		return nil, err
+	}
+	return newChart(loaded), nil
+}
+
+// File is a file of a generated chart.
+type File struct {
+	Name string
+	Data []byte
+}
+
+// ObjectsFolder holds the plain objects of a generated chart.
+const ObjectsFolder = "objects/"
+
+// Generated returns a chart that renders plain objects. They are files that its one template
+// copies out, so their text is never run.
+func Generated(name string, objects []File) *Chart {
+	metadata := &helmchart.Metadata{APIVersion: helmchart.APIVersionV2, Name: name, Version: "1.0.0"}
+	template := &common.File{
+		Name: "templates/objects.yaml",
+		Data: []byte("{{- range $path, $_ := .Files.Glob \"" + ObjectsFolder + "**\" }}\n---\n{{ $.Files.Get $path }}\n{{- end }}\n"),
+	}
+	generated := &helmchart.Chart{Metadata: metadata, Templates: []*common.File{template}, Values: map[string]any{}}
+	for _, f := range objects {
+		generated.Files = append(generated.Files, &common.File{Name: ObjectsFolder + f.Name, Data: f.Data})
+	}
+	definition := fmt.Appendf(nil, "apiVersion: %s\nname: %q\nversion: %s\n", metadata.APIVersion, name, metadata.Version)
+	generated.Raw = append([]*common.File{{Name: "Chart.yaml", Data: definition}, template}, generated.Files...)
+	return newChart(generated)
+}
+
+func (c *Chart) installable() error {
+	if c.Metadata.Type == "library" {
+		return fmt.Errorf("%s is a library chart, which cannot be installed", c.Name())
+	}
+	if missing := c.MissingSubcharts(); len(missing) > 0 {
+		return fmt.Errorf("the subchart %s is not in the chart's charts/ folder", missing[0])
+	}
+	return nil
+}
+
+// MissingSubcharts names the dependencies that are not in the chart's charts/ folder.
+func (c *Chart) MissingSubcharts() []string {
+	var missing []string
+	for _, d := range c.Metadata.Dependencies {
+		if d != nil && !slices.ContainsFunc(c.Dependencies(), func(sub *helmchart.Chart) bool { return sub.Name() == d.Name }) {
+			missing = append(missing, d.Name)
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(missing)))
 }

@@ -63,20 +63,3 @@ func (p Parser) collect(out *Rendering, in Input, files map[string]string, meter
 	out.CRDs = Distinct(out.CRDs)
 	return nil
 }
-
-// WithoutIdleNulls drops the nulls that remove no default. In a digest they count only by what they do to the objects.
-func WithoutIdleNulls(values, defaults map[string]any) map[string]any {
-	out := maps.Clone(values)
-	for key, value := range values {
-		switch value := value.(type) {
-		case nil:
-			if defaults[key] == nil {
-				delete(out, key)
-			}
-		case map[string]any:
-			below, _ := defaults[key].(map[string]any)
-			out[key] = WithoutIdleNulls(value, below)
-		}
-	}
-	return out
-}

@@ -118,9 +118,9 @@ type index struct {
 	} `yaml:"entries"`
 }
 
-func (i *index) versions(chart string) []string {
+func (i *index) versions(name string) []string {
 	var versions []string
-	for _, entry := range i.Entries[chart] {
+	for _, entry := range i.Entries[name] {
 		versions = append(versions, entry.Version)
 	}
 	return versions

@@ -3,8 +3,10 @@ package chart
 import (
 	"bytes"
 	"cmp"
+	"maps"
+	"reflect"
 	"slices"
-	"strings"
+	"strconv"
 
 	helmrelease "helm.sh/helm/v4/pkg/release/v1"
 	releaseutil "helm.sh/helm/v4/pkg/release/v1/util"
@@ -87,11 +89,6 @@ func Distinct(objects []*Object) []*Object {
 	return kept
 }
 
-// Runs reports whether the object is a hook for one of the events.
-func (o *Object) Runs(events ...helmrelease.HookEvent) bool {
-	return o.Hook != nil && slices.ContainsFunc(o.Hook.Events, func(e helmrelease.HookEvent) bool { return slices.Contains(events, e) })
-}
-
 // byKind sorts objects as Helm installs them.
 func byKind(objects []*Object) {
 	rank := func(o *Object) int {
@@ -139,19 +136,47 @@ func Awaited(objects []*Object) []kube.Ref {
 	}))
 }
 
-const (
-	// PolicyAnnotation has the value "keep" on an object that outlives its release.
-	PolicyAnnotation = "helm.sh/resource-policy"
-	// GuardedAnnotation says that the policy is Slipway's and not the chart's. It only holds back a GitOps engine.
-	GuardedAnnotation = "slipway.dev/guarded"
-)
+// Differing returns the paths of the fields in which two renders of one object differ.
+// A list's items are named by their index.
+func Differing(a, b *Object) [][]string {
+	if bytes.Equal(a.JSON, b.JSON) {
+		return nil
+	}
+	return differing(a.Copy(), b.Copy(), nil)
+}
 
-// Kept reports whether an object outlives its release, because it holds data or the chart says so.
-func (o *Object) Kept() bool { return Kept(o.Data) }
+// At follows a path of Differing's.
+func At(value any, path []string) any {
+	for _, key := range path {
+		list, _ := value.([]any)
+		fields, _ := value.(map[string]any)
+		if i, err := strconv.Atoi(key); err == nil && i >= 0 && i < len(list) {
+			value = list[i]
+		} else {
+			value = fields[key]
+		}
+	}
+	return value
+}
 
-// Kept is the method Kept for a live object.
-func Kept(object map[string]any) bool {
-	annotations := kube.Map(object, "metadata", "annotations")
-	policy := strings.TrimSpace(kube.Text(annotations, PolicyAnnotation))
-	return kube.RefOf(object).IsData() || strings.EqualFold(policy, "keep") && annotations[GuardedAnnotation] == nil
+func differing(a, b any, path []string) [][]string {
+	var paths [][]string
+	mapA, _ := a.(map[string]any)
+	mapB, _ := b.(map[string]any)
+	listA, _ := a.([]any)
+	listB, _ := b.([]any)
+	switch {
+	case reflect.DeepEqual(a, b):
+	case mapA != nil && mapB != nil:
+		for _, key := range slices.Sorted(maps.Keys(mapA)) {
+			paths = append(paths, differing(mapA[key], mapB[key], append(slices.Clip(path), key))...)
+		}
+	case listA != nil && len(listA) == len(listB):
+		for i := range listA {
+			paths = append(paths, differing(listA[i], listB[i], append(slices.Clip(path), strconv.Itoa(i)))...)
+		}
+	default:
+		paths = append(paths, path)
+	}
+	return paths
 }

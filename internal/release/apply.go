@@ -1,11 +1,13 @@
 package release
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"time"
 
+	releaseutil "helm.sh/helm/v4/pkg/release/v1/util"
 	"k8s.io/client-go/util/retry"
 
 	"github.com/eks-slipway/slipway/internal/chart"
@@ -43,7 +45,7 @@ func (r *Manager) Apply(ctx context.Context, h History, objects []*chart.Object,
 	if err != nil {
 		return err
 	}
-	return a.insist(ctx, held)
+	return a.applyAll(ctx, held)
 }
 
 // applier applies the objects of one release.
@@ -60,7 +62,7 @@ type applier struct {
 // of their API groups that follow them. What comes after those may be what brings it up, as a Certificate does.
 func (a applier) inOrder(ctx context.Context, objects []*chart.Object) (held []*chart.Object, err error) {
 	last := filter(objects, late)
-	if err := a.insist(ctx, chart.Without(objects, last)); err != nil {
+	if err := a.applyAll(ctx, chart.Without(objects, last)); err != nil {
 		return nil, err
 	}
 	if intercepted(objects) {
@@ -71,10 +73,10 @@ func (a applier) inOrder(ctx context.Context, objects []*chart.Object) (held []*
 		}
 	}
 	for _, batch := range inBatches(last) {
-		free := slices.DeleteFunc(slices.Clone(batch), func(o *chart.Object) bool {
-			return slices.ContainsFunc(held, func(earlier *chart.Object) bool { return earlier.Group() == o.Group() })
+		free := filter(batch, func(o *chart.Object) bool {
+			return !slices.ContainsFunc(held, func(earlier *chart.Object) bool { return earlier.Group() == o.Group() })
 		})
-		left, err := a.offer(ctx, free)
+		left, err := a.tryApply(ctx, free)
 		if err != nil {
 			return nil, err
 		}
@@ -83,8 +85,8 @@ func (a applier) inOrder(ctx context.Context, objects []*chart.Object) (held []*
 	return held, nil
 }
 
-// offer applies objects at once, and returns those that the server cannot take yet.
-func (a applier) offer(ctx context.Context, objects []*chart.Object) ([]*chart.Object, error) {
+// tryApply applies objects at once, and returns those that the server cannot take yet.
+func (a applier) tryApply(ctx context.Context, objects []*chart.Object) ([]*chart.Object, error) {
 	left, err := kube.Each(ctx, objects, func(ctx context.Context, o *chart.Object) (left []*chart.Object, err error) {
 		err = retryApply(ctx, o, a.report, func() error {
 			err := a.applyOne(ctx, o)
@@ -99,8 +101,8 @@ func (a applier) offer(ctx context.Context, objects []*chart.Object) ([]*chart.O
 	return slices.Concat(left...), err
 }
 
-// insist applies objects kind by kind, and tries each until the server takes or refuses it.
-func (a applier) insist(ctx context.Context, objects []*chart.Object) error {
+// applyAll applies objects kind by kind, and tries each until the server takes or refuses it.
+func (a applier) applyAll(ctx context.Context, objects []*chart.Object) error {
 	for _, batch := range inBatches(objects) {
 		err := kube.All(ctx, batch, func(ctx context.Context, o *chart.Object) error {
 			return retryApply(ctx, o, a.report, func() error { return a.applyOne(ctx, o) })
@@ -177,4 +179,33 @@ func (a applier) prepare(ctx context.Context, o *chart.Object) (want, live map[s
 // Establish waits until the CRDs among objects are served.
 func (r *Manager) Establish(ctx context.Context, objects []*chart.Object, report func(string)) error {
 	return r.Cluster.WaitServed(ctx, chart.Refs(filter(objects, (*chart.Object).IsCRD)), chart.Defined(objects), report)
+}
+
+// rank is an object's place in Helm's order of kinds. Helm goes by the kind's name alone,
+// and so would send a custom NetworkPolicy or Service before its CRD.
+func rank(o *chart.Object) int {
+	if i := slices.Index(releaseutil.InstallOrder, o.Kind); i >= 0 && !o.IsCustom() {
+		return i
+	}
+	return len(releaseutil.InstallOrder)
+}
+
+// late reports whether an object is of a kind that Helm does not list. Those go last, after the webhooks.
+func late(o *chart.Object) bool { return rank(o) == len(releaseutil.InstallOrder) }
+
+// inBatches returns objects kind by kind, in the order that they are applied.
+func inBatches(objects []*chart.Object) [][]*chart.Object {
+	compare := func(a, b *chart.Object) int {
+		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a.Kind, b.Kind))
+	}
+	var batches [][]*chart.Object
+	for _, o := range slices.SortedStableFunc(slices.Values(objects), compare) {
+		last := len(batches) - 1
+		if last >= 0 && compare(batches[last][0], o) == 0 {
+			batches[last] = append(batches[last], o)
+		} else {
+			batches = append(batches, []*chart.Object{o})
+		}
+	}
+	return batches
 }

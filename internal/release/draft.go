@@ -53,14 +53,14 @@ func (r *Manager) Draft(ctx context.Context, in Install, earlier *Earlier) (*Dra
 		err = d.keepValues(ctx, live)
 	}
 	if err == nil {
-		err = d.bringBack(ctx, live)
+		err = d.renderDeleted(ctx, live)
 	}
 	if err != nil {
 		return nil, err
 	}
 	d.findGenerated(ctx)
 	if in.Calm {
-		err = d.calm(ctx)
+		err = d.avoidRestarts(ctx)
 	}
 	return d, err
 }
@@ -73,8 +73,8 @@ func (d *Draft) cluster() chart.View {
 	return chart.View{Cluster: d.snapshot, Returning: d.earlier.restorable()}
 }
 
-// bringBack renders again if the chart has left out a deleted Secret, because it was told that this exists.
-func (d *Draft) bringBack(ctx context.Context, live chart.Live) error {
+// renderDeleted renders again if the chart has left out a deleted Secret, because it was told that this exists.
+func (d *Draft) renderDeleted(ctx context.Context, live chart.Live) error {
 	deleted := filter(d.Omitted(d.earlier.Objects), func(o *chart.Object) bool { return holdsValues(o.Ref) && len(d.snapshot.Known(o.Ref)) == 0 })
 	if len(deleted) == 0 || d.in.Regenerate {
 		return nil
@@ -118,4 +118,38 @@ func (d *Draft) revealCRDs(ctx context.Context, live chart.Live) {
 	if err != nil || !slices.Equal(chart.CRDNames(rendering.All()), chart.CRDNames(d.in.Repeatable.All())) {
 		d.in.Input.Kinds = hidden
 	}
+}
+
+// failedDigest stands for the digest of a render that failed.
+const failedDigest = "failed"
+
+// Look renders a release as an upgrade that differs from one time to the next only in what lookup finds.
+// The rendering is empty if that fails.
+func (r *Manager) Look(ctx context.Context, in Install, earlier *Earlier) *chart.Rendering {
+	in.Regenerate = false
+	return r.newDraft(in, earlier).renderLookups(ctx)
+}
+
+func (d *Draft) renderLookups(ctx context.Context) *chart.Rendering {
+	rendering, err := d.render(ctx, chart.Live{Cluster: d.cluster(), Upgrade: true, Revision: 2})
+	if err != nil {
+		return &chart.Rendering{Digest: failedDigest, Looked: true}
+	}
+	return rendering
+}
+
+// lookupDigest returns the digest that Look gives once the draft is deployed, or "" for a chart that looks nothing up.
+// Only the release's own objects are read again, so that what others have changed meanwhile shows in the next plan.
+func (d *Draft) lookupDigest(ctx context.Context) string {
+	checked := d.in.Repeatable
+	if !d.Looked && !checked.Looked && (!checked.Random || !chart.Mentions(d.in.Input.Chart.Chart, "lookup")) {
+		return ""
+	}
+	d.snapshot.Forget(slices.Concat(d.All(), d.earlier.Objects))
+	after := *d
+	after.earlier, after.in.Regenerate, after.in.Input = &Earlier{Objects: d.Objects}, false, d.checkedInput
+	if rendering := after.renderLookups(ctx); rendering.Looked {
+		return rendering.Digest
+	}
+	return ""
 }

@@ -36,7 +36,7 @@ func (r *Manager) Earlier(ctx context.Context, h History) (*Earlier, error) {
 		if revision.Number == h.Good().Number {
 			e.Good = record
 		}
-		held, err := r.held(record)
+		held, err := r.parseHeld(record)
 		if err != nil {
 			return nil, err
 		}
@@ -53,7 +53,7 @@ func (e *Earlier) rendered() []*chart.Object { return slices.Concat(e.Objects, e
 
 // restorable returns the Secrets and ConfigMaps that come back as they were if someone deletes them.
 func (e *Earlier) restorable() []*chart.Object {
-	return filter(slices.Concat(e.Objects, e.Held, e.standingHooks()), func(o *chart.Object) bool { return holdsValues(o.Ref) })
+	return filter(slices.Concat(e.Objects, e.Held, e.lastingHooks()), func(o *chart.Object) bool { return holdsValues(o.Ref) })
 }
 
 // Last returns the newest record, or nil.
@@ -108,4 +108,20 @@ func find(objects []*chart.Object, id string) *chart.Object {
 // filter returns a new slice of the items that pass a test.
 func filter[T any](items []T, keep func(T) bool) []T {
 	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !keep(item) })
+}
+
+func idsOf(objects []*chart.Object) []string {
+	var ids []string
+	for _, o := range objects {
+		ids = append(ids, o.ID())
+	}
+	return ids
+}
+
+func copies(objects []*chart.Object) []*chart.Object {
+	copied := make([]*chart.Object, len(objects))
+	for i, o := range objects {
+		copied[i] = new(*o)
+	}
+	return copied
 }

@@ -224,3 +224,16 @@ func (r *Manager) Forget(ctx context.Context, h History) error {
 	}
 	return nil
 }
+
+func (r *Manager) mask(text string) string {
+	if r.Mask == nil {
+		return text
+	}
+	return r.Mask(text)
+}
+
+func (r *Manager) say(text string) {
+	if r.Say != nil {
+		r.Say(text)
+	}
+}

@@ -8,16 +8,18 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	helmrelease "helm.sh/helm/v4/pkg/release/v1"
 	"k8s.io/apiserver/pkg/storage/names"
 
 	"github.com/eks-slipway/slipway/internal/chart"
 	"github.com/eks-slipway/slipway/internal/kube"
+	"github.com/eks-slipway/slipway/internal/secret"
 )
 
-// optionalPatience is the most that an optional hook is waited for.
-const optionalPatience = time.Minute
+// optionalTimeout is the most that an optional hook is waited for.
+const optionalTimeout = time.Minute
 
 // hookRunner runs the hooks of one revision.
 type hookRunner struct {
@@ -38,7 +40,7 @@ func (h hookRunner) run(ctx context.Context, event helmrelease.HookEvent) error 
 	if !h.optional {
 		return h.runInOrder(ctx, event)
 	}
-	h.timeout = min(h.timeout, optionalPatience)
+	h.timeout = min(h.timeout, optionalTimeout)
 	if err := h.runInOrder(ctx, event); err != nil && ctx.Err() == nil {
 		h.say("A release that never worked is removed in spite of " + firstLine(err.Error()))
 	}
@@ -89,7 +91,7 @@ func named(o *chart.Object) *chart.Object {
 
 func (h hookRunner) remove(ctx context.Context, policy helmrelease.HookDeletePolicy, hooks []*chart.Object) error {
 	going := filter(hooks, func(o *chart.Object) bool { return deletedOn(o, policy) })
-	return h.removing(kube.Deletion{Refs: chart.Refs(going)}, h.timeout, h.report)(ctx)
+	return h.deletePhase(kube.Deletion{Refs: chart.Refs(going)}, h.timeout, h.report)(ctx)
 }
 
 // nextHooks returns the first hook and, if it is inert, the inert ones of its weight that follow it. Those can go at once.
@@ -184,4 +186,59 @@ func (h hookRunner) finish(ctx context.Context, o *chart.Object, live map[string
 		}
 	}
 	return err
+}
+
+// How much of a hook's log is shown.
+const (
+	shownLines = 20
+	shownWidth = 500
+)
+
+// minMasked is the shortest value of a Secret that is masked in a log. Shorter ones would match ordinary text.
+const minMasked = 8
+
+// logLines words logs, with the session's secrets and the values of the release's Secrets masked.
+func (h hookRunner) logLines(logs []kube.Log) []string {
+	var own secret.Masker
+	own.Add(secretValues(slices.Concat(h.objects, h.hooks))...)
+	var lines []string
+	for _, log := range logs {
+		subject := fmt.Sprintf("the log of %s, container %s", log.Pod, log.Container)
+		switch {
+		case log.Err != nil:
+			lines = append(lines, fmt.Sprintf("%s, could not be read: %s", subject, firstLine(log.Err.Error())))
+		case strings.TrimSpace(log.Text) == "":
+			lines = append(lines, subject+", is empty")
+		default:
+			// Masking comes first, since half of a secret would no longer be recognised.
+			lines = append(lines, subject+", ends:")
+			lines = append(lines, tail(own.Text(h.mask(log.Text)))...)
+		}
+	}
+	return lines
+}
+
+func secretValues(objects []*chart.Object) []string {
+	var values []string
+	for _, o := range filter(objects, isSecret) {
+		for key := range kube.Map(o.Data, "stringData") {
+			values = append(values, kube.Text(o.Data, "stringData", key))
+		}
+		values = append(values, kube.SecretData(o.Data)...)
+	}
+	return filter(values, func(value string) bool { return len(value) >= minMasked })
+}
+
+// tail returns a log's last lines, without the characters that would steer a terminal.
+func tail(text string) []string {
+	lines := strings.Split(strings.TrimRight(text, "\r\n"), "\n")
+	lines = lines[max(0, len(lines)-shownLines):]
+	for i, line := range lines {
+		shown := slices.DeleteFunc([]rune(line), func(r rune) bool { return unicode.IsControl(r) && r != '\t' })
+		if len(shown) > shownWidth {
+			shown = append(shown[:shownWidth], '…')
+		}
+		lines[i] = "| " + string(shown)
+	}
+	return lines
 }

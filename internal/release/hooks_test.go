@@ -37,7 +37,7 @@ func TestOnlyInertHooksOfOneWeightGoTogether(t *testing.T) {
 func TestARollbackHasItsOwnDescriptionAndHookRuns(t *testing.T) {
 	first, second := &helmrelease.Hook{Path: "jobs.yaml", Manifest: "a"}, &helmrelease.Hook{Path: "jobs.yaml", Manifest: "b"}
 	good := &Record{Release: &helmrelease.Release{Version: 2, Info: &helmrelease.Info{}, Hooks: []*helmrelease.Hook{first, second}}}
-	back := revision{record: good.again(), verb: "Rollback"}
+	back := revision{record: good.forRollback(), verb: "Rollback"}
 	back.record.noteRun(second, helmrelease.HookExecution{Phase: helmrelease.HookPhaseFailed})
 	if got := back.completion(); got != "Rollback to 2" {
 		t.Errorf("its description is %q", got)

@@ -17,6 +17,8 @@ import (
 // holdsValues reports whether an object is of a kind in which charts keep what they generate.
 func holdsValues(ref kube.Ref) bool { return ref.Is("", "Secret") || ref.Is("", "ConfigMap") }
 
+func isSecret(o *chart.Object) bool { return o.Is("", "Secret") }
+
 // HoldsValuesOf reports whether a live object is one of the Secrets and ConfigMaps among some objects.
 func HoldsValuesOf(live map[string]any, objects []*chart.Object) bool {
 	ref := kube.RefOf(live)
@@ -29,7 +31,7 @@ func (d *Draft) findGenerated(ctx context.Context) {
 	if d.Looked && d.in.Repeatable.Random {
 		// Without this render the earlier records still say which they are.
 		if probe, shifted, err := d.probes(ctx, chart.Live{Cluster: d.withoutOwn(), Revision: d.Live.Revision, Now: d.Live.Now}); err == nil {
-			d.unrestricted = generated.Pairs(raw(probe), raw(shifted))
+			d.unrestricted = generated.Pairs(rawObjects(probe), rawObjects(shifted))
 		}
 	}
 	before := d.earlier.generatedIn()
@@ -50,11 +52,8 @@ func (e *Earlier) generatedIn() []string {
 			ids = slices.Concat(ids, record.Note.GeneratedIn, idsOf(e.Held))
 			continue
 		}
-		for _, o := range e.rendered() {
-			if o.Is("", "Secret") && !record.explains(o) {
-				ids = append(ids, o.ID())
-			}
-		}
+		unexplained := filter(e.rendered(), func(o *chart.Object) bool { return isSecret(o) && !record.explains(o) })
+		ids = append(ids, idsOf(unexplained)...)
 	}
 	return ids
 }
@@ -130,3 +129,53 @@ func (d *Draft) hooksToRegenerate(event helmrelease.HookEvent) []*chart.Object {
 
 // Generates reports whether the chart makes any value that outlasts a revision.
 func (d *Draft) Generates() bool { return len(d.Lasting)+len(d.generatedIn) > 0 }
+
+// preserveKeys sees to it, before a release with claims goes, that the passwords to those will outlast it.
+// It puts back its own that someone has deleted, and marks those that another release of the owner's has generated for it.
+func (r *Manager) preserveKeys(ctx context.Context, h History, earlier *Earlier, report func(string)) error {
+	keys := earlier.Keys(h)
+	var borrowed []kube.Ref
+	for _, o := range earlier.Objects {
+		for _, name := range kube.UsedSecrets(o.Data) {
+			if ref := kube.Core("Secret", o.Namespace, name); find(earlier.Owned(), ref.ID()) == nil && !slices.Contains(borrowed, ref) {
+				borrowed = append(borrowed, ref)
+			}
+		}
+	}
+	// A record that a team could have written must not have objects made with an admin's rights.
+	if r.Expendable != nil || h.Untrusted || len(keys.IDs)+len(borrowed) == 0 {
+		return nil
+	}
+	claims, err := r.Cluster.List(ctx, kube.Core("PersistentVolumeClaim", h.Namespace, ""), kube.Query{MetadataOnly: true})
+	if err != nil || !slices.ContainsFunc(claims, keys.Guard(kube.Deletion{}).Claim) {
+		return err
+	}
+	own := filter(earlier.restorable(), func(o *chart.Object) bool { return slices.Contains(keys.IDs, o.ID()) && o.Namespace == h.Namespace })
+	deleted, err := r.missing(ctx, own)
+	if err == nil {
+		err = r.Restore(ctx, h, deleted, report)
+	}
+	if err != nil || len(borrowed) == 0 {
+		return err
+	}
+	return r.markBorrowed(ctx, borrowed)
+}
+
+func (r *Manager) markBorrowed(ctx context.Context, secrets []kube.Ref) error {
+	histories, err := r.Histories(ctx)
+	if err != nil {
+		return err
+	}
+	return kube.All(ctx, secrets, func(ctx context.Context, ref kube.Ref) error {
+		live, err := r.Cluster.Metadata(ctx, ref)
+		maker := histories[Of(live)]
+		if err != nil || maker.Last().Owner != r.Owner {
+			return err
+		}
+		earlier, err := r.Earlier(ctx, maker)
+		if err != nil || !slices.Contains(earlier.generatedIn(), ref.ID()) {
+			return err
+		}
+		return r.Cluster.Label(ctx, ref, map[string]any{kube.KeptLabel: "true", kube.OwnerLabel: r.Owner})
+	})
+}

@@ -83,7 +83,7 @@ func (d *Draft) predecessors(ctx context.Context, pairs []generated.Pair) ([]map
 		if !pair.Renamed() {
 			continue
 		}
-		refs, err := d.namesakes(ctx, pair)
+		refs, err := d.nameMatches(ctx, pair)
 		if err != nil {
 			return nil, err
 		}
@@ -98,8 +98,8 @@ func (d *Draft) predecessors(ctx context.Context, pairs []generated.Pair) ([]map
 	return olds, nil
 }
 
-// namesakes returns the release's objects whose names the chart could have made in place of a pair's.
-func (d *Draft) namesakes(ctx context.Context, pair generated.Pair) ([]kube.Ref, error) {
+// nameMatches returns the release's objects whose names the chart could have made in place of a pair's.
+func (d *Draft) nameMatches(ctx context.Context, pair generated.Pair) ([]kube.Ref, error) {
 	recorded := filter(chart.Refs(d.earlier.rendered()), pair.Matches)
 	if len(recorded) > 0 {
 		return recorded, nil

@@ -3,6 +3,9 @@ package release
 import (
 	"context"
 	"errors"
+	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"helm.sh/helm/v4/pkg/release/common"
@@ -46,28 +49,28 @@ func (r *Manager) deploy(ctx context.Context, next revision, report func(string)
 		record.Labels = labels.Merge(record.Labels, labels.Set{plainLabel: plainMark(next.number, next.Note.Digest)})
 	}
 	// The record is written whole or not at all, and an interruption is then recorded in it.
-	steady := context.WithoutCancel(ctx)
-	if err := r.save(steady, record, next.pending, next.verb+" underway", true); err != nil {
+	detached := context.WithoutCancel(ctx)
+	if err := r.save(detached, record, next.pending, next.verb+" underway", true); err != nil {
 		return false, err
 	}
 	next.objects, next.stale = replaced(next.objects, next.rotated), next.keys.Guard(next.stale)
-	err = r.carryOut(ctx, next, report)
+	err = r.runPhases(ctx, next, report)
 	if err == nil && next.draft != nil {
-		err = within(next.Timeout, func(ctx context.Context) error {
+		err = withTimeout(next.Timeout, func(ctx context.Context) error {
 			return kube.Retry(ctx, report, func() error { return next.draft.noteOutcome(ctx, record.Note) })
 		})(ctx)
 	}
 	if err != nil {
-		return true, errors.Join(err, r.save(steady, record, common.StatusFailed, next.verb+" failed: "+firstLine(r.mask(err.Error())), false))
+		return true, errors.Join(err, r.save(detached, record, common.StatusFailed, next.verb+" failed: "+firstLine(r.mask(err.Error())), false))
 	}
 	for _, old := range next.earlier.Records {
 		if old.Info.Status == common.StatusDeployed {
-			if err := r.save(steady, old, common.StatusSuperseded, old.Info.Description, false); err != nil {
+			if err := r.save(detached, old, common.StatusSuperseded, old.Info.Description, false); err != nil {
 				return false, err
 			}
 		}
 	}
-	if err := r.save(steady, record, common.StatusDeployed, next.completion(), false); err != nil {
+	if err := r.save(detached, record, common.StatusDeployed, next.completion(), false); err != nil {
 		return false, err
 	}
 	old := next.History
@@ -75,15 +78,121 @@ func (r *Manager) deploy(ctx context.Context, next revision, report func(string)
 	return false, r.Forget(ctx, old)
 }
 
-func (r *Manager) mask(text string) string {
-	if r.Mask == nil {
-		return text
-	}
-	return r.Mask(text)
+// Wait says how much of a release must be ready before its installation counts as done.
+// Hooks and CRDs are always waited for.
+type Wait int
+
+// The degrees of waiting.
+const (
+	WaitAll Wait = iota
+	WaitPods
+	WaitNone
+)
+
+// Refs returns the objects to wait for.
+func (w Wait) Refs(objects []*chart.Object) []kube.Ref {
+	return chart.Awaited(filter(objects, func(o *chart.Object) bool {
+		return w == WaitAll || w == WaitPods && kube.PodTemplate(o.Data) != nil
+	}))
 }
 
-func (r *Manager) say(text string) {
-	if r.Say != nil {
-		r.Say(text)
+func (r *Manager) runPhases(ctx context.Context, next revision, report func(string)) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	hooks := hookRunner{Manager: r, hooks: next.hooks, objects: next.objects, record: next.record, timeout: next.Timeout, report: report}
+	waiter := &kube.Waiter{Cluster: r.Cluster, Judge: kube.HealthOf, Help: r.Guard().ReplaceStuck}
+	a := applier{Manager: r, history: next.History, fresh: next.Fresh, report: report}
+	if next.Wait != WaitNone {
+		a.follow = func(job map[string]any) { waiter.Follow(ctx, job) }
 	}
+	var unchecked []*chart.Object
+	ending := []phase{
+		withTimeout(next.Timeout, func(ctx context.Context) error { return next.await(ctx, waiter, report) }),
+		func(ctx context.Context) error { return hooks.run(ctx, next.post) },
+	}
+	if next.Wait == WaitPods {
+		// The pods are waited for only because a later step needs them, and they may need the hooks.
+		slices.Reverse(ending)
+	}
+	return inSequence(ctx,
+		func(ctx context.Context) error { return hooks.run(ctx, next.pre) },
+		withTimeout(next.Timeout, func(ctx context.Context) error {
+			held, err := a.inOrder(ctx, next.objects)
+			if err == nil {
+				unchecked, err = a.admit(ctx, next, held)
+			}
+			return err
+		}),
+		// A webhook that is no longer wanted could block the rest from becoming ready.
+		r.deletePhase(next.stale, next.Timeout, report),
+		ending[0], ending[1],
+		withTimeout(next.Timeout, func(ctx context.Context) error { return a.resubmit(ctx, unchecked) }),
+	)
+}
+
+// hintAfter is how long a wait lasts before its progress names the hook that comes after it.
+const hintAfter = time.Minute
+
+// await waits for a revision's objects. Plain Helm would not, so a chart may count on its later hooks to make them ready.
+func (next revision) await(ctx context.Context, waiter *kube.Waiter, report func(string)) error {
+	refs := next.Wait.Refs(next.objects)
+	hint := pendingHooks(next.hooks, next.post)
+	if hint == "" || next.Wait != WaitAll {
+		return waiter.Wait(ctx, refs, report)
+	}
+	start := time.Now()
+	err := waiter.Wait(ctx, refs, func(message string) {
+		if time.Since(start) > hintAfter {
+			message += "; " + hint
+		}
+		report(message)
+	})
+	if stuck, notReady := errors.AsType[*kube.NotReadyError](err); notReady {
+		stuck.Details = append(stuck.Details, hint)
+	}
+	return err
+}
+
+// pendingHooks says which hooks wait behind a release's objects, or returns "". It names one that runs, if there is one.
+func pendingHooks(hooks []*chart.Object, event helmrelease.HookEvent) string {
+	hooks = hooksOf(hooks, event)
+	if len(hooks) == 0 {
+		return ""
+	}
+	chief := hooks[max(0, slices.IndexFunc(hooks, runsToEnd))].String()
+	if len(hooks) > 1 {
+		chief += fmt.Sprintf(" (one of %d)", len(hooks))
+	}
+	return fmt.Sprintf("the %s hook %s runs only once the release is ready; if the release needs it to get there, set wait: false on the add-on", event, chief)
+}
+
+// phase is one part of an installation or a removal.
+type phase = func(context.Context) error
+
+func inSequence(ctx context.Context, phases ...phase) error {
+	for _, run := range phases {
+		if err := run(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// withTimeout gives a phase the whole timeout, from when it starts.
+func withTimeout(timeout time.Duration, run phase) phase {
+	return func(ctx context.Context) error {
+		ctx, cancel := context.WithTimeout(ctx, timeout)
+		defer cancel()
+		return run(ctx)
+	}
+}
+
+func (r *Manager) deletePhase(d kube.Deletion, timeout time.Duration, report func(string)) phase {
+	return withTimeout(timeout, func(ctx context.Context) error { return r.Guard().Remove(ctx, d, report) })
+}
+
+// firstLine returns a failure without the events and logs that explain it.
+func firstLine(text string) string {
+	line, _, _ := strings.Cut(text, "\n")
+	return line
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -44,7 +45,7 @@ func (r *Manager) rollBack(ctx context.Context, failed revision, report func(str
 		return "", err
 	}
 	_, err = r.deploy(ctx, revision{
-		Install: failed.Install, record: good.again(), number: failed.number + 1, earlier: failed.earlier, hooks: hooks,
+		Install: failed.Install, record: good.forRollback(), number: failed.number + 1, earlier: failed.earlier, hooks: hooks,
 		// Objects may already be stored in a CRD's newer version.
 		objects: slices.DeleteFunc(chart.Without(objects, moved), (*chart.Object).IsCRD),
 		stale: prune(failed.History, added, func(ref kube.Ref) bool {
@@ -63,8 +64,8 @@ func (next revision) completion() string {
 	return next.verb + " complete"
 }
 
-// again returns a copy of a record, for the revision that rolls back to it.
-func (r *Record) again() *Record {
+// forRollback returns a copy of a record, for the revision that rolls back to it.
+func (r *Record) forRollback() *Record {
 	copied, info := *r.Release, *r.Info
 	copied.Info, info.RollbackRevision = &info, r.Version
 	// Each revision records its own hooks' runs.
@@ -111,4 +112,39 @@ func (r *Manager) giveBack(ctx context.Context, objects []*chart.Object, taken m
 		}
 		return nil
 	})
+}
+
+// rotated returns the deployed Secrets and ConfigMaps with the edits that the chart has taken over from the cluster.
+func (d *Draft) rotated() []*chart.Object {
+	var rotated []*chart.Object
+	objects, _, _ := d.releases.Stored(d.earlier.Good)
+	for _, old := range objects {
+		next := find(d.Objects, old.ID())
+		live := d.snapshot.Known(old.Ref)
+		if next == nil || len(live) == 0 || !holdsValues(old.Ref) {
+			continue
+		}
+		object, wanted := kube.AsStored(old.Copy()), kube.Map(kube.AsStored(next.Data), "data")
+		for key := range kube.Map(object, "data") {
+			if edited := kube.Field(live[0], "data", key); edited != nil && reflect.DeepEqual(edited, wanted[key]) {
+				kube.Map(object, "data")[key] = edited
+			}
+		}
+		changed := !reflect.DeepEqual(object, kube.AsStored(old.Copy()))
+		if changed && d.rewrite(old, object) == nil {
+			rotated = append(rotated, old)
+		}
+	}
+	return rotated
+}
+
+// replaced returns objects with others in the place of those that have their names.
+func replaced(objects, others []*chart.Object) []*chart.Object {
+	objects = slices.Clone(objects)
+	for i, o := range objects {
+		if other := find(others, o.ID()); other != nil {
+			objects[i] = other
+		}
+	}
+	return objects
 }

@@ -14,8 +14,8 @@ import (
 const (
 	// webhookLag is how long an API server gets to notice a webhook. It gives no sign when it has.
 	webhookLag = 500 * time.Millisecond
-	// hastyPatience is how long a release that does not wait for its pods waits for its own webhook.
-	hastyPatience = 10 * time.Second
+	// noWaitTimeout is how long a release that does not wait for its pods waits for its own webhook.
+	noWaitTimeout = 10 * time.Second
 )
 
 // intercepted reports whether a webhook among objects has a rule for the API group of one that goes after it.
@@ -37,13 +37,13 @@ func intercepted(objects []*chart.Object) bool {
 // One that is new in this revision may need these very objects, or a later hook, in order to start.
 // So after half the timeout they go past it, as they would have before it existed, and admit returns them.
 func (a applier) admit(ctx context.Context, next revision, held []*chart.Object) (unchecked []*chart.Object, err error) {
-	patience := next.Timeout / 2
+	timeout := next.Timeout / 2
 	if next.Wait == WaitNone {
-		patience = min(patience, hastyPatience)
+		timeout = min(timeout, noWaitTimeout)
 	}
-	brief, cancel := context.WithTimeout(ctx, patience)
+	brief, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	refusal := a.insist(brief, held)
+	refusal := a.applyAll(brief, held)
 	if refusal == nil || brief.Err() == nil || ctx.Err() != nil {
 		return nil, refusal
 	}
@@ -53,7 +53,7 @@ func (a applier) admit(ctx context.Context, next revision, held []*chart.Object)
 	}
 	silent := slices.IndexFunc(webhooks, func(o *chart.Object) bool { return kube.FailedCalling(refusal, o.Data) })
 	if silent < 0 {
-		return nil, a.insist(ctx, held)
+		return nil, a.applyAll(ctx, held)
 	}
 	a.say(fmt.Sprintf("%s does not answer yet, so the release's own objects go in without it.", webhooks[silent].Ref))
 	return held, a.bypass(ctx, webhooks, held)
@@ -81,21 +81,21 @@ func (a applier) bypass(ctx context.Context, webhooks, objects []*chart.Object) 
 			webhook["failurePolicy"] = "Ignore"
 		}
 	}
-	err := lenient.insist(ctx, webhooks)
+	err := lenient.applyAll(ctx, webhooks)
 	if err == nil {
-		err = a.insist(ctx, objects)
+		err = a.applyAll(ctx, objects)
 	}
 	// The chart's own policy comes back even if the run is interrupted.
-	steady, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
+	detached, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
 	defer cancel()
-	return errors.Join(err, a.insist(steady, webhooks))
+	return errors.Join(err, a.applyAll(detached, webhooks))
 }
 
 // resubmit shows a webhook the objects that went past it, if it answers by now.
 func (a applier) resubmit(ctx context.Context, objects []*chart.Object) error {
 	a.fresh = false
 	for _, batch := range inBatches(objects) {
-		if _, err := a.offer(ctx, batch); err != nil {
+		if _, err := a.tryApply(ctx, batch); err != nil {
 			return err
 		}
 	}

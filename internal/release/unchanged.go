@@ -13,14 +13,14 @@ import (
 	"github.com/eks-slipway/slipway/internal/kube"
 )
 
-// later changes every part of a date and a time.
-const later = 400*24*time.Hour + 13*time.Hour + time.Minute + 1111111111*time.Nanosecond
+// timeShift changes every part of a date and a time.
+const timeShift = 400*24*time.Hour + 13*time.Hour + time.Minute + 1111111111*time.Nanosecond
 
-// calm keeps what a chart renders anew for every revision: the time, the revision's number, and the randomness in pod
+// avoidRestarts keeps what a chart renders anew for every revision: the time, the revision's number, and the randomness in pod
 // annotations and Job names. It leaves them new if a configuration or a Job changes, since that is what they are for.
-func (d *Draft) calm(ctx context.Context) error {
+func (d *Draft) avoidRestarts(ctx context.Context) error {
 	live := d.Live
-	live.Revision, live.Now = live.Revision+1, live.Now.Add(later)
+	live.Revision, live.Now = live.Revision+1, live.Now.Add(timeShift)
 	live.Random = live.Random.Shifting(d.Drawn, d.landings.Fleeting())
 	variant, err := d.render(ctx, live)
 	if err != nil {
@@ -32,7 +32,7 @@ func (d *Draft) calm(ctx context.Context) error {
 	if err := d.carry(ctx, d.unrestricted, generated.PodFields); err != nil {
 		return err
 	}
-	if err := d.carry(ctx, generated.Pairs(d.asRendered, raw(variant)), generated.AllFields); err != nil {
+	if err := d.carry(ctx, generated.Pairs(d.asRendered, rawObjects(variant)), generated.AllFields); err != nil {
 		return err
 	}
 	changed, err := kube.Each(ctx, d.Objects, d.reconfigures)
@@ -40,14 +40,6 @@ func (d *Draft) calm(ctx context.Context) error {
 		d.Rendering = &fresh
 	}
 	return err
-}
-
-func copies(objects []*chart.Object) []*chart.Object {
-	copied := make([]*chart.Object, len(objects))
-	for i, o := range objects {
-		copied[i] = new(*o)
-	}
-	return copied
 }
 
 // reconfigures reports whether an object is a Secret, a ConfigMap or a Job that differs from the one which has its name.

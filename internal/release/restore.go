@@ -12,8 +12,8 @@ import (
 	"github.com/eks-slipway/slipway/internal/kube"
 )
 
-// standing returns the hooks with generated values that exist. Charts make a Secret a hook so that no upgrade touches it.
-func (r *Manager) standing(ctx context.Context, hooks []*chart.Object, ids []string) ([]*chart.Object, error) {
+// existingHooks returns the hooks with generated values that exist. Charts make a Secret a hook so that no upgrade touches it.
+func (r *Manager) existingHooks(ctx context.Context, hooks []*chart.Object, ids []string) ([]*chart.Object, error) {
 	hooks = filter(hooks, func(o *chart.Object) bool {
 		installs := o.Runs(helmrelease.HookPreInstall, helmrelease.HookPostInstall, helmrelease.HookPreUpgrade, helmrelease.HookPostUpgrade)
 		return installs && slices.Contains(ids, o.ID())
@@ -22,8 +22,8 @@ func (r *Manager) standing(ctx context.Context, hooks []*chart.Object, ids []str
 	return chart.Without(hooks, missing), err
 }
 
-// standingHooks returns the hooks that the deployed revision left in the cluster with generated values in them.
-func (e *Earlier) standingHooks() []*chart.Object {
+// lastingHooks returns the hooks that the deployed revision left in the cluster with generated values in them.
+func (e *Earlier) lastingHooks() []*chart.Object {
 	return filter(e.Hooks, func(o *chart.Object) bool {
 		// A chart may render such a hook empty at an upgrade, since it does not run then.
 		empty := len(kube.Map(kube.AsStored(o.Data), "data")) == 0
@@ -33,7 +33,7 @@ func (e *Earlier) standingHooks() []*chart.Object {
 
 // Vanished returns the objects with generated values that no manifest lists, and that someone has deleted since the deployed revision.
 func (r *Manager) Vanished(ctx context.Context, e *Earlier) ([]*chart.Object, error) {
-	return r.missing(ctx, slices.Concat(e.standingHooks(), e.Held))
+	return r.missing(ctx, slices.Concat(e.lastingHooks(), e.Held))
 }
 
 func (r *Manager) missing(ctx context.Context, objects []*chart.Object) ([]*chart.Object, error) {
@@ -63,17 +63,17 @@ func (r *Manager) Restore(ctx context.Context, h History, objects []*chart.Objec
 
 // noteOutcome adds to a revision's note what can be known only once it is deployed.
 func (d *Draft) noteOutcome(ctx context.Context, note *Note) error {
-	standing, err := d.releases.standing(ctx, d.Hooks, d.generatedIn)
+	existing, err := d.releases.existingHooks(ctx, d.Hooks, d.generatedIn)
 	if err != nil {
 		return err
 	}
-	note.Standing, note.Looked = idsOf(standing), d.looked(ctx)
-	note.Held, err = d.hold(ctx)
+	note.Standing, note.Looked = idsOf(existing), d.lookupDigest(ctx)
+	note.Held, err = d.captureHeld(ctx)
 	return err
 }
 
-// hold returns, as they are in the cluster, the objects with generated values that only a first install of the chart has.
-func (d *Draft) hold(ctx context.Context) ([]string, error) {
+// captureHeld returns, as they are in the cluster, the objects with generated values that only a first install of the chart has.
+func (d *Draft) captureHeld(ctx context.Context) ([]string, error) {
 	var held []string
 	ids := d.earlier.generatedIn()
 	for _, o := range chart.Without(slices.Concat(d.earlier.Objects, d.earlier.Held), d.All()) {
@@ -97,19 +97,11 @@ func (d *Draft) hold(ctx context.Context) ([]string, error) {
 	return held, nil
 }
 
-func (r *Manager) held(record *Record) ([]*chart.Object, error) {
+func (r *Manager) parseHeld(record *Record) ([]*chart.Object, error) {
 	if record.Note == nil {
 		return nil, nil
 	}
 	held, err := r.Parser.Parse("", strings.Join(record.Note.Held, "\n---\n"))
 	chart.Settle(held, record.Namespace, r.Kinds)
 	return held, err
-}
-
-func idsOf(objects []*chart.Object) []string {
-	var ids []string
-	for _, o := range objects {
-		ids = append(ids, o.ID())
-	}
-	return ids
 }

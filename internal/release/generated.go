@@ -17,12 +17,12 @@ import (
 // keepValues renders the chart with the generated values that its objects already hold.
 func (d *Draft) keepValues(ctx context.Context, live chart.Live) error {
 	probe, shifted, err := d.probes(ctx, live)
-	for draws := 1; draws < maxDraws && d.unlucky(probe, err); draws++ {
+	for draws := 1; draws < maxDraws && d.needsRedraw(probe, err); draws++ {
 		live.Random.Seed = generated.Fresh().Seed
 		probe, shifted, err = d.probes(ctx, live)
 	}
 	if err != nil || !probe.Random {
-		d.Rendering, d.asRendered = probe, raw(probe)
+		d.Rendering, d.asRendered = probe, rawObjects(probe)
 		return err
 	}
 	d.landings = landingsOf(probe, shifted)
@@ -43,11 +43,11 @@ func (d *Draft) keepValues(ctx context.Context, live chart.Live) error {
 		return err
 	}
 	lasting := d.landings.Lasting()
-	d.Lasting, d.asRendered = filter(d.Drawn, func(v generated.Value) bool { return lasting[v.Call] }), raw(d.Rendering)
+	d.Lasting, d.asRendered = filter(d.Drawn, func(v generated.Value) bool { return lasting[v.Call] }), rawObjects(d.Rendering)
 	if d.in.Regenerate {
 		return nil
 	}
-	if err := d.keepWording(past); err != nil {
+	if err := d.keepReworded(past); err != nil {
 		return err
 	}
 	return d.keepUnseen(ctx)
@@ -55,24 +55,24 @@ func (d *Draft) keepValues(ctx context.Context, live chart.Live) error {
 
 const maxDraws = 8
 
-// unlucky reports whether random values may have broken a template that does not quote them, as one of only digits does.
+// needsRedraw reports whether random values may have broken a template that does not quote them, as one of only digits does.
 // Such a value would be kept, and so fail each later run too.
-func (d *Draft) unlucky(probe *chart.Rendering, err error) bool {
+func (d *Draft) needsRedraw(probe *chart.Rendering, err error) bool {
 	if !d.in.Repeatable.Random {
 		return false
 	}
 	if _, unreadable := errors.AsType[*chart.FileError](err); err != nil {
 		return unreadable
 	}
-	return slices.ContainsFunc(generated.Pairs(raw(d.in.Repeatable), raw(probe)), generated.Pair.LosesText)
+	return slices.ContainsFunc(generated.Pairs(rawObjects(d.in.Repeatable), rawObjects(probe)), generated.Pair.LosesText)
 }
 
 func landingsOf(probe, shifted *chart.Rendering) *generated.Landings {
-	return generated.Find(generated.Probe{Objects: raw(probe), Values: probe.Drawn}, generated.Probe{Objects: raw(shifted), Values: shifted.Drawn})
+	return generated.Find(generated.Probe{Objects: rawObjects(probe), Values: probe.Drawn}, generated.Probe{Objects: rawObjects(shifted), Values: shifted.Drawn})
 }
 
-// keepWording puts back the passwords that the chart has reworded, wherever they stand.
-func (d *Draft) keepWording(past generated.Past) error {
+// keepReworded puts back the passwords that the chart has reworded, wherever they stand.
+func (d *Draft) keepReworded(past generated.Past) error {
 	earlier := d.landings.Reworded(past, d.asRendered)
 	if len(earlier) == 0 {
 		return nil
@@ -104,8 +104,8 @@ func (d *Draft) probes(ctx context.Context, live chart.Live) (probe, shifted *ch
 	return probe, shifted, err
 }
 
-// raw returns the objects and then the hooks, each with its namespace. Nobody may change them.
-func raw(r *chart.Rendering) []map[string]any {
+// rawObjects returns the objects and then the hooks, each with its namespace. Nobody may change them.
+func rawObjects(r *chart.Rendering) []map[string]any {
 	if r == nil {
 		return nil
 	}
@@ -131,7 +131,7 @@ func (d *Draft) keepUnseen(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return d.carry(ctx, generated.Pairs(d.asRendered, raw(variant)), generated.LastingFields)
+	return d.carry(ctx, generated.Pairs(d.asRendered, rawObjects(variant)), generated.LastingFields)
 }
 
 // carry gives the draft's objects their predecessors' text in the fields that differ within some pairs.
@@ -173,4 +173,34 @@ func (d *Draft) rewrite(o *chart.Object, content map[string]any) error {
 	parsed[0].Namespace = o.Namespace
 	*o = *parsed[0]
 	return nil
+}
+
+// Unkept returns, for each live Secret, the keys that another tool's render of a chart would generate anew.
+func (r *Manager) Unkept(ctx context.Context, in Install) (map[kube.Ref][]string, error) {
+	if !in.Repeatable.Random {
+		return nil, nil
+	}
+	d := r.newDraft(in, &Earlier{})
+	probe, shifted, err := d.probes(ctx, chart.Live{Cluster: d.snapshot})
+	if err != nil {
+		return nil, err
+	}
+	regenerated := map[kube.Ref][]string{}
+	for _, pair := range generated.Pairs(rawObjects(probe), rawObjects(shifted)) {
+		ref := kube.RefOf(pair.Object)
+		if !ref.Is("", "Secret") || find(probe.Objects, ref.ID()) == nil {
+			continue
+		}
+		live, err := d.predecessor(ctx, ref)
+		if err != nil {
+			return nil, err
+		}
+		data, twin := kube.Map(kube.AsStored(pair.Object), "data"), kube.Map(kube.AsStored(pair.Twin), "data")
+		for _, key := range slices.Sorted(maps.Keys(data)) {
+			if kube.Text(data, key) != kube.Text(twin, key) && kube.Text(live, "data", key) != "" {
+				regenerated[ref] = append(regenerated[ref], key)
+			}
+		}
+	}
+	return regenerated, nil
 }
