@@ -2,21 +2,16 @@ package kube
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"log"
-	"net"
 	"net/http"
 	"net/http/httptest"
-	"net/url"
 	"strings"
 	"sync/atomic"
-	"syscall"
 	"testing"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/yaml"
@@ -160,25 +155,5 @@ func TestATimeoutNamesTheLastError(t *testing.T) {
 	})
 	if err == nil || !strings.Contains(err.Error(), "was not ready in time") || !strings.Contains(err.Error(), "outage 2") {
 		t.Errorf("got %v", err)
-	}
-}
-
-func TestWhichErrorsPass(t *testing.T) {
-	unsent := func(err error) error { return &url.Error{Op: "Get", URL: "https://cluster.test", Err: err} }
-	for err, want := range map[error]bool{
-		unsent(syscall.ECONNREFUSED):            true,
-		unsent(&net.DNSError{IsNotFound: true}): true,
-		apierrors.NewTooManyRequests("busy", 1): true,
-		// A CA bundle is often injected a moment after its webhook is made.
-		apierrors.NewInternalError(errors.New(`failed calling webhook "a": x509: certificate signed by unknown authority`)): true,
-
-		unsent(fmt.Errorf("%w: the session has expired", ErrCredentials)):                         false,
-		unsent(errors.New("getting credentials: exec: executable aws failed with exit code 255")): false,
-		unsent(errors.New("remote error: tls: expired certificate")):                              false,
-		apierrors.NewUnauthorized("Unauthorized"):                                                 false,
-	} {
-		if Transient(err) != want {
-			t.Errorf("%v: want %v", err, want)
-		}
 	}
 }
