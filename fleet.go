@@ -107,7 +107,7 @@ func UpFleet(ctx context.Context, f *blueprint.Fleet, o FleetOptions) ([]Outcome
 	var asking sync.Mutex
 	up := func(ctx context.Context, m *member) error {
 		m.options.Confirm = func(ctx context.Context, p *plan.Plan) error {
-			if o.Confirm == nil || !deploy.Exceeds(p, m.outcome.Plan) {
+			if o.Confirm == nil || m.outcome.Plan != nil && deploy.Covers(m.outcome.Plan, p) {
 				return nil
 			}
 			asking.Lock()

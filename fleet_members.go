@@ -14,7 +14,8 @@ import (
 
 	"github.com/eks-slipway/slipway/blueprint"
 	"github.com/eks-slipway/slipway/diag"
-	"github.com/eks-slipway/slipway/internal/deploy"
+	"github.com/eks-slipway/slipway/internal/cloud"
+	"github.com/eks-slipway/slipway/internal/connect"
 )
 
 // member is one cluster of a fleet during one call.
@@ -85,7 +86,7 @@ func (r *roll) add(ctx context.Context, m *member, path []string) {
 	placed.Cluster.Region = cmp.Or(placed.Cluster.Region, m.Region)
 	m.Blueprint = &placed
 	// What is wrong with the blueprint is reported with its cluster's other findings.
-	b, _ := placed.Expand(ctx, blueprint.Facts{Account: deploy.StandInAccount, VPCID: deploy.StandInVPC})
+	b, _ := placed.Expand(ctx, blueprint.Facts{Account: cloud.PlaceholderAccount, VPCID: cloud.PlaceholderVPC})
 	c, name := b.Cluster, cmp.Or(b.Name, m.File)
 	m.outcome.Name, m.outcome.Region = name, c.Region
 
@@ -136,7 +137,7 @@ func (m *member) configure(ctx context.Context, o FleetOptions) (err error) {
 	if m.Role == "" || m.options.Offline {
 		return nil
 	}
-	config, err := deploy.AWSConfig(ctx, m.options.AWS, m.outcome.Region)
+	config, err := connect.AWSConfig(ctx, m.options.AWS, m.outcome.Region)
 	if err != nil {
 		return err
 	}

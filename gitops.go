@@ -4,7 +4,8 @@ import (
 	"context"
 
 	"github.com/eks-slipway/slipway/blueprint"
-	"github.com/eks-slipway/slipway/internal/deploy"
+	"github.com/eks-slipway/slipway/internal/inspect"
+	"github.com/eks-slipway/slipway/internal/session"
 )
 
 // GitOpsFiles says what [RenderGitOps] did, by paths inside its folder.
@@ -19,15 +20,15 @@ type GitOpsFiles struct {
 // a file of credentials in a local chart is left out with a warning, or refused if the chart needs it.
 // It replaces and removes only files that it wrote before, and writes nothing if a finding refuses the blueprint.
 func RenderGitOps(ctx context.Context, b *blueprint.Blueprint, dir string, o Options) (*GitOpsFiles, error) {
-	return in(ctx, b, o, func(ctx context.Context, s *deploy.Session) (*GitOpsFiles, error) {
-		delivery, findings, notes, err := s.Delivery(ctx)
+	return in(ctx, b, o, func(ctx context.Context, s *session.Session) (*GitOpsFiles, error) {
+		state, findings, err := inspect.Delivery(ctx, s)
 		if err != nil {
 			return nil, err
 		}
-		written, err := delivery.Write(dir)
+		written, err := state.Delivery.Write(dir)
 		if err != nil {
 			return nil, err
 		}
-		return &GitOpsFiles{Report{findings, notes}, written.Changed, written.Unchanged, written.Removed}, nil
+		return &GitOpsFiles{Report{findings, state.Target.Notes}, written.Changed, written.Unchanged, written.Removed}, nil
 	})
 }

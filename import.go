@@ -8,11 +8,12 @@ import (
 
 	"github.com/eks-slipway/slipway/blueprint"
 	"github.com/eks-slipway/slipway/diag"
-	"github.com/eks-slipway/slipway/internal/deploy"
 	"github.com/eks-slipway/slipway/internal/importer"
 	"github.com/eks-slipway/slipway/internal/importer/eksctl"
 	"github.com/eks-slipway/slipway/internal/importer/live"
 	"github.com/eks-slipway/slipway/internal/importer/terraform"
+	"github.com/eks-slipway/slipway/internal/inspect"
+	"github.com/eks-slipway/slipway/internal/session"
 )
 
 // Imported is a blueprint made from another tool's description. An import writes nothing, anywhere.
@@ -101,8 +102,8 @@ func ImportCluster(ctx context.Context, source ClusterSource, o Options) (*Impor
 		return nil, errors.New("name a context of the kubeconfig, or an EKS cluster and its region")
 	}
 	target := &blueprint.Blueprint{APIVersion: blueprint.APIVersion, Kind: blueprint.Kind, Name: d.Name, Cluster: d.Cluster}
-	return in(ctx, target, o, func(ctx context.Context, s *deploy.Session) (*Imported, error) {
-		installed, err := s.Installed(ctx)
+	return in(ctx, target, o, func(ctx context.Context, s *session.Session) (*Imported, error) {
+		installed, err := inspect.FindInstalled(ctx, s)
 		if err == nil {
 			err = live.Import(ctx, d, installed, live.Options{Namespaces: source.Namespaces, Charts: o.Charts, SaveCharts: source.SaveCharts})
 		}

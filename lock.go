@@ -6,7 +6,8 @@ import (
 	"slices"
 
 	"github.com/eks-slipway/slipway/blueprint"
-	"github.com/eks-slipway/slipway/internal/deploy"
+	"github.com/eks-slipway/slipway/internal/inspect"
+	"github.com/eks-slipway/slipway/internal/session"
 )
 
 // Locked is the result of [Lock].
@@ -39,8 +40,8 @@ func UpdateLock(ctx context.Context, b *blueprint.Blueprint, o Options) (*Locked
 }
 
 func lock(ctx context.Context, b *blueprint.Blueprint, o Options, update bool) (*Locked, error) {
-	return in(ctx, b, o, func(ctx context.Context, s *deploy.Session) (*Locked, error) {
-		r, err := s.Lock(ctx, update)
+	return in(ctx, b, o, func(ctx context.Context, s *session.Session) (*Locked, error) {
+		r, err := inspect.Lock(ctx, s, update)
 		if err != nil {
 			return nil, err
 		}
@@ -74,8 +75,8 @@ type Versions struct {
 
 // Outdated returns the add-ons that could move to another version. It never writes.
 func Outdated(ctx context.Context, b *blueprint.Blueprint, o Options) (*Updates, error) {
-	return in(ctx, b, o, func(ctx context.Context, s *deploy.Session) (*Updates, error) {
-		found, notes, err := s.Outdated(ctx)
+	return in(ctx, b, o, func(ctx context.Context, s *session.Session) (*Updates, error) {
+		found, notes, err := inspect.Outdated(ctx, s)
 		if err != nil {
 			return nil, err
 		}

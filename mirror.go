@@ -4,13 +4,14 @@ import (
 	"context"
 
 	"github.com/eks-slipway/slipway/blueprint"
-	"github.com/eks-slipway/slipway/internal/deploy"
+	"github.com/eks-slipway/slipway/internal/inspect"
+	"github.com/eks-slipway/slipway/internal/session"
 )
 
 // Mirror saves a blueprint's published charts in a folder that can then be one of Options.Charts,
 // and returns the files. It takes them from their own repositories, and not from the blueprint's mirror.
 func Mirror(ctx context.Context, b *blueprint.Blueprint, dir string, o Options) ([]string, error) {
-	return in(ctx, b, o, func(ctx context.Context, s *deploy.Session) ([]string, error) { return s.Mirror(ctx, dir) })
+	return in(ctx, b, o, func(ctx context.Context, s *session.Session) ([]string, error) { return inspect.Mirror(ctx, s, dir) })
 }
 
 // ImageList is the result of [Images]. Its report names what the mirror does not reach, and what cannot be listed.
@@ -30,8 +31,8 @@ type Image struct {
 
 // Images returns the images of a blueprint's pods and hooks, and those that its add-ons hand to operators.
 func Images(ctx context.Context, b *blueprint.Blueprint, o Options) (*ImageList, error) {
-	return in(ctx, b, o, func(ctx context.Context, s *deploy.Session) (*ImageList, error) {
-		found, findings, notes, err := s.Images(ctx)
+	return in(ctx, b, o, func(ctx context.Context, s *session.Session) (*ImageList, error) {
+		found, findings, notes, err := inspect.Images(ctx, s)
 		if err != nil {
 			return nil, err
 		}

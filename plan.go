@@ -7,14 +7,15 @@ import (
 	"github.com/eks-slipway/slipway/blueprint"
 	"github.com/eks-slipway/slipway/diag"
 	"github.com/eks-slipway/slipway/internal/deploy"
+	"github.com/eks-slipway/slipway/internal/session"
 	"github.com/eks-slipway/slipway/plan"
 )
 
 // Check finds all that can be known to go wrong, and never writes. It uses AWS and the cluster
 // if it can reach them. Problems are in the report, and an error means that checking itself failed.
 func Check(ctx context.Context, b *blueprint.Blueprint, o Options) (*Report, error) {
-	report, err := in(ctx, b, o, func(ctx context.Context, s *deploy.Session) (*Report, error) {
-		findings, notes, err := s.Check(ctx)
+	report, err := in(ctx, b, o, func(ctx context.Context, s *session.Session) (*Report, error) {
+		findings, notes, err := deploy.Check(ctx, s)
 		return &Report{findings, notes}, err
 	})
 	if findings, ok := errors.AsType[diag.Findings](err); ok {
@@ -27,13 +28,13 @@ func Check(ctx context.Context, b *blueprint.Blueprint, o Options) (*Report, err
 
 // Plan checks the blueprint and returns what [Up] would do. It never writes.
 func Plan(ctx context.Context, b *blueprint.Blueprint, o Options) (*plan.Plan, error) {
-	return in(ctx, b, o, func(ctx context.Context, s *deploy.Session) (*plan.Plan, error) { return s.Plan(ctx) })
+	return in(ctx, b, o, deploy.Plan)
 }
 
 // Up makes AWS and the cluster match the blueprint, and returns when all is ready. However it
 // ends, calling it again finishes the job. The plan that ran is returned beside an error too.
 func Up(ctx context.Context, b *blueprint.Blueprint, o Options) (*plan.Plan, error) {
-	return in(ctx, b, o, func(ctx context.Context, s *deploy.Session) (*plan.Plan, error) { return s.Up(ctx) })
+	return in(ctx, b, o, deploy.Up)
 }
 
 // Down removes what belongs to the blueprint's owner. The plan's Kept lists the data that stays.
@@ -48,5 +49,5 @@ func Down(ctx context.Context, b *blueprint.Blueprint, o Options) (*plan.Plan, e
 	for name, addon := range b.Addons {
 		bare.Addons[name] = blueprint.Addon{Unmanaged: addon.Unmanaged}
 	}
-	return in(ctx, &bare, o, func(ctx context.Context, s *deploy.Session) (*plan.Plan, error) { return s.Down(ctx) })
+	return in(ctx, &bare, o, deploy.Down)
 }

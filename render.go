@@ -11,11 +11,14 @@ import (
 	"github.com/eks-slipway/slipway/blueprint"
 	"github.com/eks-slipway/slipway/diag"
 	"github.com/eks-slipway/slipway/internal/chart"
-	"github.com/eks-slipway/slipway/internal/deploy"
+	"github.com/eks-slipway/slipway/internal/desired"
+	"github.com/eks-slipway/slipway/internal/graph"
+	"github.com/eks-slipway/slipway/internal/inspect"
 	"github.com/eks-slipway/slipway/internal/kube"
 	"github.com/eks-slipway/slipway/internal/render"
 	"github.com/eks-slipway/slipway/internal/resolve"
 	"github.com/eks-slipway/slipway/internal/secret"
+	"github.com/eks-slipway/slipway/internal/session"
 )
 
 // Rendering is all Kubernetes objects of a blueprint, in the order of their installation.
@@ -37,11 +40,12 @@ type Object struct {
 // Render returns a blueprint's objects: namespaces, CRDs and hooks included, test hooks left out.
 // They are those of a first install: random values are new, and lookup finds all in the cluster but the release's own objects.
 func Render(ctx context.Context, b *blueprint.Blueprint, o Options) (*Rendering, error) {
-	return in(ctx, b, o, func(ctx context.Context, s *deploy.Session) (*Rendering, error) {
-		result, findings, notes, err := s.Render(ctx)
+	return in(ctx, b, o, func(ctx context.Context, s *session.Session) (*Rendering, error) {
+		state, err := inspect.Render(ctx, s)
 		if err != nil {
 			return nil, err
 		}
+		result, findings := state.Result, s.Source.Report(state)
 		if result == nil {
 			return nil, findings
 		}
@@ -55,14 +59,14 @@ func Render(ctx context.Context, b *blueprint.Blueprint, o Options) (*Rendering,
 		} else if err != nil {
 			return nil, err
 		}
-		usesSecrets := s.Secrets() || slices.ContainsFunc(units, func(u *render.Unit) bool { return copiesSecrets(u, &s.Masker) })
-		p := printer{masker: &s.Masker, masked: usesSecrets && !o.ShowSecrets}
+		usesSecrets := len(s.Source.Base.Secrets) > 0 || slices.ContainsFunc(units, func(u *render.Unit) bool { return copiesSecrets(u, &s.Source.Masker) })
+		p := printer{masker: &s.Source.Masker, masked: usesSecrets && !o.ShowSecrets}
 		lists, err := kube.Each(ctx, units, p.unit)
 		if err != nil {
 			return nil, err
 		}
 		namespaces, err := namespacesOf(result, units)
-		return &Rendering{Report: Report{findings, notes}, Objects: append(namespaces, slices.Concat(lists...)...), UsesSecrets: usesSecrets}, err
+		return &Rendering{Report: Report{findings, state.Target.Notes}, Objects: append(namespaces, slices.Concat(lists...)...), UsesSecrets: usesSecrets}, err
 	})
 }
 
@@ -76,12 +80,13 @@ func chosen(result *render.Result, only []string) ([]*render.Unit, error) {
 	var units []*render.Unit
 	var names []string
 	for _, step := range steps {
-		for _, u := range result.Units {
-			if step.ID == render.AddonStep(u.Key) {
-				if names = append(names, u.Addon, u.Key); len(only) == 0 || slices.Contains(only, u.Addon) || slices.Contains(only, u.Key) {
-					units = append(units, u)
-				}
-			}
+		u := result.UnitOf(step.ID)
+		if u == nil {
+			continue
+		}
+		names = append(names, u.Addon, u.Key)
+		if len(only) == 0 || desired.Named(only, u.Component) {
+			units = append(units, u)
 		}
 	}
 	for _, name := range only {
@@ -97,7 +102,7 @@ func namespacesOf(result *render.Result, units []*render.Unit) ([]Object, error)
 	for _, namespace := range result.Namespaces {
 		used, rendered := false, false
 		for _, u := range units {
-			used = used || slices.Contains(result.Order.Step(render.AddonStep(u.Key)).Needs, render.NamespaceStep(namespace.Name))
+			used = used || result.Order.Step(u.Step()).WaitsFor(graph.Namespace.ID(namespace.Name))
 			rendered = rendered || slices.ContainsFunc(u.Objects, func(o *chart.Object) bool { return o.Is("", "Namespace") && o.Name == namespace.Name })
 		}
 		if !used || rendered && len(namespace.Labels) == 0 {

@@ -14,7 +14,7 @@ import (
 
 	"github.com/eks-slipway/slipway/blueprint"
 	"github.com/eks-slipway/slipway/diag"
-	"github.com/eks-slipway/slipway/internal/deploy"
+	"github.com/eks-slipway/slipway/internal/session"
 	"github.com/eks-slipway/slipway/plan"
 )
 
@@ -63,15 +63,17 @@ type Report struct {
 }
 
 // in runs one call in a session of its own, and masks its error.
-func in[T any](ctx context.Context, b *blueprint.Blueprint, o Options, call func(context.Context, *deploy.Session) (T, error)) (T, error) {
+func in[T any](ctx context.Context, b *blueprint.Blueprint, o Options, call func(context.Context, *session.Session) (T, error)) (T, error) {
 	// client-go logs slow and retried requests through the context's logger, or else to standard error.
 	ctx, cancel := context.WithCancel(logr.NewContext(ctx, logr.Discard()))
 	defer cancel()
-	s, err := deploy.Open(ctx, b, deploy.Options(o))
+	s, err := session.Open(ctx, b, session.Options(o))
 	if err != nil {
 		var none T
 		return none, err
 	}
 	result, err := call(ctx, s)
-	return result, s.Masker.Err(err)
+	cancel()
+	s.Source.Wait()
+	return result, s.Source.Masker.Err(err)
 }

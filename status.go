@@ -6,7 +6,10 @@ import (
 
 	"github.com/eks-slipway/slipway/blueprint"
 	"github.com/eks-slipway/slipway/internal/cloud"
+	"github.com/eks-slipway/slipway/internal/connect"
 	"github.com/eks-slipway/slipway/internal/deploy"
+	"github.com/eks-slipway/slipway/internal/inspect"
+	"github.com/eks-slipway/slipway/internal/session"
 	"github.com/eks-slipway/slipway/plan"
 )
 
@@ -41,8 +44,8 @@ type Item struct {
 
 // Status reports health and drift. It never writes.
 func Status(ctx context.Context, b *blueprint.Blueprint, o Options) (*State, error) {
-	return in(ctx, b, o, func(ctx context.Context, s *deploy.Session) (*State, error) {
-		status, err := s.Status(ctx)
+	return in(ctx, b, o, func(ctx context.Context, s *session.Session) (*State, error) {
+		status, err := deploy.Status(ctx, s)
 		if err != nil {
 			return nil, err
 		}
@@ -71,15 +74,15 @@ func Access(ctx context.Context, b *blueprint.Blueprint, o Options) (*Endpoint, 
 	}
 	bare := *b
 	bare.Addons = nil
-	return in(ctx, &bare, o, func(ctx context.Context, s *deploy.Session) (*Endpoint, error) {
-		e, err := s.Endpoint(ctx)
+	return in(ctx, &bare, o, func(ctx context.Context, s *session.Session) (*Endpoint, error) {
+		e, err := inspect.Access(ctx, s)
 		return (*Endpoint)(e), err
 	})
 }
 
 // Token mints a bearer token for an EKS cluster from the caller's AWS credentials.
 func Token(ctx context.Context, cluster, region string, o Options) (token string, expires time.Time, err error) {
-	config, err := deploy.AWSConfig(ctx, o.AWS, region)
+	config, err := connect.AWSConfig(ctx, o.AWS, region)
 	if err != nil {
 		return "", time.Time{}, err
 	}

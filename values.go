@@ -8,7 +8,8 @@ import (
 	"strings"
 
 	"github.com/eks-slipway/slipway/blueprint"
-	"github.com/eks-slipway/slipway/internal/deploy"
+	"github.com/eks-slipway/slipway/internal/inspect"
+	"github.com/eks-slipway/slipway/internal/session"
 )
 
 // AddonValues are the values that Helm or EKS gets. The chart's own defaults lie under them.
@@ -30,12 +31,12 @@ type Origin struct {
 
 // Values returns the values of an add-on, or of one part as ADDON/COMPONENT.
 func Values(ctx context.Context, b *blueprint.Blueprint, addon string, o Options) (*AddonValues, error) {
-	return in(ctx, b, o, func(ctx context.Context, s *deploy.Session) (*AddonValues, error) {
-		values, findings, notes, err := s.Values(ctx, addon)
+	return in(ctx, b, o, func(ctx context.Context, s *session.Session) (*AddonValues, error) {
+		values, findings, notes, err := inspect.Values(ctx, s, addon)
 		if err != nil {
 			return nil, err
 		}
-		out := &AddonValues{Report: Report{findings, notes}, Values: s.Masker.Tree(values.Map).(map[string]any), Origins: []Origin{}}
+		out := &AddonValues{Report: Report{findings, notes}, Values: s.Source.Masker.Tree(values.Map).(map[string]any), Origins: []Origin{}}
 		for _, origin := range values.Origins() {
 			path := slices.Clone(origin.Path)
 			for i, key := range path {
@@ -46,10 +47,10 @@ func Values(ctx context.Context, b *blueprint.Blueprint, addon string, o Options
 			var value strings.Builder
 			encoder := json.NewEncoder(&value)
 			encoder.SetEscapeHTML(false)
-			if err := encoder.Encode(s.Masker.Tree(origin.Value)); err != nil {
+			if err := encoder.Encode(s.Source.Masker.Tree(origin.Value)); err != nil {
 				return nil, err
 			}
-			out.Origins = append(out.Origins, Origin{s.Masker.Text(strings.Join(path, ".")), strings.TrimSpace(value.String()), strings.Join(origin.Sources, " + ")})
+			out.Origins = append(out.Origins, Origin{s.Source.Masker.Text(strings.Join(path, ".")), strings.TrimSpace(value.String()), strings.Join(origin.Sources, " + ")})
 		}
 		return out, nil
 	})

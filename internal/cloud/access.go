@@ -129,13 +129,13 @@ func (p *planner) planAccess(ctx context.Context) {
 		step := p.planEntry(wanted[principal], standard, slices.Contains(c.Admins, principal))
 		if wanted[principal].Admin {
 			admins = append(admins, step)
-			p.graph.Step(StepAPI).Need(step.ID, "it grants access")
+			p.graph.Step(APIStep()).Need(step.ID, "it grants access")
 		} else {
 			others = append(others, step)
 		}
 	}
 	for _, step := range others {
-		if l := byID(p.children.entries, p.id(strings.TrimPrefix(step.ID, "aws/"))); l != nil && l.v.admin() {
+		if l := byID(p.children.entries, p.id(step.ID.Key)); l != nil && l.v.admin() {
 			for _, admin := range admins {
 				step.Need(admin.ID, "grants come before revocations")
 			}
@@ -218,7 +218,7 @@ func (p *planner) planEntry(a Access, entryType string, ofCluster bool) *graph.S
 		return edits
 	}
 	step := declare(p, r)
-	step.Need(stepCluster, "it is in the cluster")
+	step.Need(ClusterStep(), "it is in the cluster")
 	return step
 }
 

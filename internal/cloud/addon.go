@@ -76,38 +76,38 @@ func (a Addon) configuration() (string, error) {
 }
 
 func (p *planner) planAddons(ctx context.Context) {
-	nodes := p.graph.Step(StepNodes)
+	nodes := p.graph.Step(NodesStep())
 	var early []Addon
 	installed := map[string]string{}
 	for _, a := range p.spec.Addons {
 		if other, taken := installed[a.Name]; taken {
 			p.findings = append(p.findings, diag.Errorf(diag.Conflict, a.Position, "the EKS add-on %s is already installed as %s", a.Name, other).
 				WithFix("remove one of them").For(a.Addon))
-			p.add(AddonStep(a.Key), plan.None, "it is installed under another name")
+			p.add(graph.Addon.ID(a.Key), plan.None, "it is installed under another name")
 			continue
 		}
 		installed[a.Name] = a.Key
 		step := p.planAddon(ctx, a)
 		p.afterUpgrade(step)
 		if !a.BeforeNodes {
-			step.Need(StepNodes, "its pods need nodes")
+			step.Need(NodesStep(), "its pods need nodes")
 			continue
 		}
 		nodes.Need(step.ID, "nodes need it to become ready")
 		seen := byID(p.children.addons, a.Name)
-		if !a.NoWait && (seen == nil || p.owns(seen.tags) && (step.Run != nil || seen.v.Status != ekstypes.AddonStatusActive)) {
+		if !a.NoWait && (seen == nil || p.owns(seen.tags) && (len(step.Ops) > 0 || seen.v.Status != ekstypes.AddonStatusActive)) {
 			early = append(early, a)
 		}
 	}
 	for _, a := range p.spec.Addons {
 		if id, found := p.identityOf(a); found && !id.IRSA && installed[identityAgent] != "" && a.BeforeNodes {
-			p.graph.Prefer(AddonStep(a.Key), AddonStep(installed[identityAgent]), "the agent hands out its credentials")
+			p.graph.Prefer(graph.Addon.ID(a.Key), graph.Addon.ID(installed[identityAgent]), "the agent hands out its credentials")
 		}
 	}
 	if len(early) == 0 {
 		return
 	}
-	nodes.Run = func(ctx context.Context, report report) error {
+	nodes.Ops = ops(func(ctx context.Context, report report) error {
 		for _, a := range early {
 			r := resource[ekstypes.Addon]{what: "add-on " + a.Name, find: named(p.findAddon, a.Name), limit: cmp.Or(a.Timeout, addonLimit)}
 			if _, err := r.await(ctx, report, nil, addonUnready); err != nil {
@@ -115,7 +115,7 @@ func (p *planner) planAddons(ctx context.Context) {
 			}
 		}
 		return nil
-	}
+	})
 }
 
 func (p *planner) identityOf(a Addon) (Identity, bool) {
@@ -158,7 +158,7 @@ func (p *planner) planAddon(ctx context.Context, a Addon) *graph.Step {
 		return errOf(p.eks.CreateAddon(ctx, input))
 	}
 	r := resource[ekstypes.Addon]{
-		key: key, step: AddonStep(a.Key), what: "add-on " + a.Name, addon: a.Addon, at: a.Position, tags: extra,
+		key: key, step: graph.Addon.ID(a.Key), what: "add-on " + a.Name, addon: a.Addon, at: a.Position, tags: extra,
 		fields: changed("version", "", version), limit: cmp.Or(a.Timeout, addonLimit),
 		seen: seen, find: named(p.findAddon, a.Name), create: create,
 		adoptable: true, usable: func(*live[ekstypes.Addon]) bool { return a.Implied },
@@ -178,7 +178,7 @@ func (p *planner) planAddon(ctx context.Context, a Addon) *graph.Step {
 		r.unready = addonUnready
 	}
 	step := declare(p, r)
-	if step.Need(stepCluster, "it is in the cluster"); hasIdentity {
+	if step.Need(ClusterStep(), "it is in the cluster"); hasIdentity {
 		step.Need(IdentityStep(a.Key), "pods get their role when they start")
 	}
 	return step

@@ -11,13 +11,11 @@ import (
 	ekstypes "github.com/aws/aws-sdk-go-v2/service/eks/types"
 
 	"github.com/eks-slipway/slipway/diag"
+	"github.com/eks-slipway/slipway/internal/graph"
 	"github.com/eks-slipway/slipway/plan"
 )
 
-const (
-	clusterKey  = "cluster"
-	stepCluster = "aws/" + clusterKey
-)
+const clusterKey = "cluster"
 
 type clusterInfo struct{ ekstypes.Cluster }
 
@@ -57,8 +55,8 @@ func (p *planner) useCluster() {
 	if f := p.Facts(); !f.Active {
 		p.fail(diag.Conflict, in("existing"), "run this again when it is ACTIVE", "cluster %s is %s", p.b.Name, f.Status)
 	}
-	p.add(stepCluster, plan.None, "the cluster is used as it is")
-	p.graph.Step(StepAPI).Need(stepCluster, "it is the cluster's")
+	p.add(ClusterStep(), plan.None, "the cluster is used as it is")
+	p.graph.Step(APIStep()).Need(ClusterStep(), "it is the cluster's")
 }
 
 // clusterConfig is the part of a cluster that UpdateClusterConfig can change, in a form that compares.
@@ -225,10 +223,10 @@ func (p *planner) planCluster(ctx context.Context) {
 	needs = append(needs, p.planLogGroup()...)
 	needs = append(needs, p.planKey()...)
 	for _, key := range p.subnets.keys[private] {
-		needs = append(needs, "aws/"+key)
+		needs = append(needs, graph.AWS.ID(key))
 	}
 	if c.AutoMode {
-		needs = append(needs, stepNetwork)
+		needs = append(needs, graph.AWS.ID(networkKey))
 	}
 	if p.cluster != nil && !p.cluster.leaving {
 		p.checkClusterChanges()
@@ -242,8 +240,8 @@ func (p *planner) planCluster(ctx context.Context) {
 	for _, need := range needs {
 		step.Need(need, "the cluster uses it")
 	}
-	p.graph.Step(StepAPI).Need(stepCluster, "it is the cluster's")
-	p.graph.Step(StepNodes).Need(stepNetwork, "nodes pull images through it")
+	p.graph.Step(APIStep()).Need(ClusterStep(), "it is the cluster's")
+	p.graph.Step(NodesStep()).Need(graph.AWS.ID(networkKey), "nodes pull images through it")
 }
 
 func (p *planner) checkClusterChanges() {
@@ -275,7 +273,7 @@ func (p *planner) checkClusterChanges() {
 }
 
 // planClusterRoles returns the ids of its steps.
-func (p *planner) planClusterRoles(ctx context.Context) (steps []string) {
+func (p *planner) planClusterRoles(ctx context.Context) (steps []graph.ID) {
 	c := p.b.Cluster
 	r := role{key: clusterRole, trust: trustService("eks.amazonaws.com", "sts:TagSession"), policies: []string{"AmazonEKSClusterPolicy"}}
 	if HasWindows(c) {

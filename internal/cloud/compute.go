@@ -35,15 +35,15 @@ func (p *planner) planCompute(ctx context.Context) {
 	}
 	p.compute = steps
 	for _, step := range steps {
-		step.Need(stepCluster, "it joins the cluster")
-		step.Need(stepNetwork, "nodes pull images through it")
+		step.Need(ClusterStep(), "it joins the cluster")
+		step.Need(graph.AWS.ID(networkKey), "nodes pull images through it")
 		for _, a := range p.spec.Addons {
 			if a.BeforeNodes {
-				step.Need(AddonStep(a.Key), "nodes need it to become ready")
+				step.Need(graph.Addon.ID(a.Key), "nodes need it to become ready")
 			}
 		}
 		p.afterUpgrade(step)
-		p.graph.Step(StepNodes).Need(step.ID, "it provides nodes")
+		p.graph.Step(NodesStep()).Need(step.ID, "it provides nodes")
 	}
 }
 
@@ -117,13 +117,13 @@ func sizeChanges(g group, desired int, hasMin, hasDesired, hasMax *int32) []plan
 
 // planJoiningRole makes the role, instance profile and access entry of nodes that EKS does not start itself.
 // It returns the ids of the last two's steps.
-func (p *planner) planJoiningRole(ctx context.Context, key string) []string {
+func (p *planner) planJoiningRole(ctx context.Context, key string) []graph.ID {
 	if steps, planned := p.joining[key]; planned {
 		return steps
 	}
 	role := p.planNodeRole(ctx, key)
 	entry := p.planEntry(Access{Principal: roleARN(p.b, p.caller.Account, key), Position: p.b.Position(in()...)}, "EC2_LINUX", key != karpenterRole)
 	entry.Need(role.ID, "it lets the role's nodes in")
-	p.joining[key] = []string{entry.ID, p.planProfile(key).ID}
+	p.joining[key] = []graph.ID{entry.ID, p.planProfile(key).ID}
 	return p.joining[key]
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 
+	"github.com/eks-slipway/slipway/internal/graph"
 	"github.com/eks-slipway/slipway/plan"
 )
 
@@ -82,7 +83,7 @@ func (p *planner) planCreator() {
 	if creator == nil {
 		return
 	}
-	id := "aws/" + entryKey(creator.id)
+	id := graph.AWS.ID(entryKey(creator.id))
 	if p.graph.Step(id) != nil {
 		// The blueprint names this principal, and so has a step for it.
 		return
@@ -92,7 +93,7 @@ func (p *planner) planCreator() {
 		return
 	}
 	step := p.add(id, plan.Delete, creator.String()+" is that of the cluster's creator, who is not among the admins")
-	step.Run = creator.remove
-	step.Need(StepNodes, "grants come before revocations")
-	step.Need(StepDrained, "workloads may rely on it")
+	step.Ops = ops(creator.remove)
+	step.Need(NodesStep(), "grants come before revocations")
+	step.Need(DrainedStep(), "workloads may rely on it")
 }

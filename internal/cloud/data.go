@@ -21,9 +21,6 @@ const (
 	tagRetain = tagPrefix + "retain"
 )
 
-// StepVolumes tags the volumes and snapshots with what only the cluster knows of them. Down has it if the cluster could be asked.
-const StepVolumes = "aws/retained"
-
 // Volumes holds the ids of a cluster's volumes and snapshots. One that is in no list has no known policy, and stays.
 type Volumes struct {
 	// Deletable have the policy Delete, and Retained the policy Retain. Others serve another tool's or owner's release.
@@ -112,12 +109,12 @@ func (p *planner) planData(ctx context.Context, t Teardown, sweeps []*graph.Step
 	if len(going) == 0 && (!t.DeleteData || t.Volumes == nil) {
 		return staying, nil
 	}
-	step := p.add("aws/data", plan.Delete, "the cluster's volumes and snapshots go with --delete-data")
+	step := p.add(graph.AWS.ID(dataKey), plan.Delete, "the cluster's volumes and snapshots go with --delete-data")
 	for _, name := range describeData(going) {
 		step.Changes = append(step.Changes, plan.Change{From: name})
 	}
-	step.Run = func(ctx context.Context, report report) error { return p.deleteData(ctx, report, t.Volumes, staying) }
-	step.Need(StepDrained, "workloads may rely on it")
+	step.Ops = ops(func(ctx context.Context, report report) error { return p.deleteData(ctx, report, t.Volumes, staying) })
+	step.Need(DrainedStep(), "workloads may rely on it")
 	for _, sweep := range sweeps {
 		step.Need(sweep.ID, "a volume must be detached first")
 	}
@@ -142,10 +139,10 @@ func (s *State) marks(o *datum, known *Volumes) (set tags, unset []string) {
 	return set, unset
 }
 
-// planMarks adds StepVolumes, and gives data the tags that it will have after that.
+// planMarks adds VolumesStep, and gives data the tags that it will have after that.
 func (p *planner) planMarks(data []*datum, t Teardown) {
-	step := p.add(StepVolumes, plan.Update, "volumes and snapshots are tagged with their policy, which only the cluster knows")
-	p.graph.Step(StepDrained).Need(step.ID, "only the cluster knows which volumes are to be retained")
+	step := p.add(VolumesStep(), plan.Update, "volumes and snapshots are tagged with their policy, which only the cluster knows")
+	p.graph.Step(DrainedStep()).Need(step.ID, "only the cluster knows which volumes are to be retained")
 	for _, o := range data {
 		set, unset := p.marks(o, t.Volumes)
 		for _, key := range set.keys() {
@@ -157,7 +154,7 @@ func (p *planner) planMarks(data []*datum, t Teardown) {
 			delete(o.tags, key)
 		}
 	}
-	step.Run = func(ctx context.Context, _ report) error {
+	step.Ops = ops(func(ctx context.Context, _ report) error {
 		known := t.Volumes
 		if t.Reread != nil {
 			// This finds the volumes that were made since the plan. If it fails, they stay.
@@ -166,7 +163,7 @@ func (p *planner) planMarks(data []*datum, t Teardown) {
 			}
 		}
 		return p.markData(ctx, known)
-	}
+	})
 }
 
 // madeInOurCluster tells our cluster's data from that of an earlier one with the same name, which has the same tags.

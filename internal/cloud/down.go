@@ -82,10 +82,10 @@ func (k kind) goneFirst() []kind {
 }
 
 // freeID returns a step id for an object that the blueprint does not want. Its successor may have the usual one.
-func (p *planner) freeID(o *object) string {
-	id := "aws/" + o.key()
+func (p *planner) freeID(o *object) graph.ID {
+	id := graph.AWS.ID(o.key())
 	if p.graph.Step(id) != nil {
-		id += "/old-" + digest(6, o.id)
+		id.Key += "/old-" + digest(6, o.id)
 	}
 	return id
 }
@@ -93,22 +93,22 @@ func (p *planner) freeID(o *object) string {
 func (p *planner) planDeletion(o *object, reason string) *graph.Step {
 	step := p.add(p.freeID(o), plan.Delete, o.String()+" "+reason)
 	step.Addon = o.tags[tagAddon]
-	step.Run = func(ctx context.Context, report report) error {
+	step.Ops = ops(func(ctx context.Context, report report) error {
 		if err := o.remove(ctx, report); err != nil {
 			return fmt.Errorf("delete %s: %w", o, err)
 		}
 		p.forget(o)
 		return nil
-	}
+	})
 	return step
 }
 
-// planDeletions adds a step for each object, after StepDrained and after the kinds that must go first.
+// planDeletions adds a step for each object, after DrainedStep and after the kinds that must go first.
 func (p *planner) planDeletions(objects []*object, reason string) map[kind][]*graph.Step {
 	steps := map[kind][]*graph.Step{}
 	for _, o := range objects {
 		step := p.planDeletion(o, reason)
-		step.Need(StepDrained, "workloads may rely on it")
+		step.Need(DrainedStep(), "workloads may rely on it")
 		steps[o.kind] = append(steps[o.kind], step)
 	}
 	var order func(step *graph.Step, k kind)
@@ -153,7 +153,7 @@ type Teardown struct {
 // Down plans the removal of all that is ours, and lists what will stay. It never writes.
 func (s *State) Down(ctx context.Context, t Teardown) (steps []*graph.Step, kept []string, err error) {
 	p := s.planner(Spec{Unmanaged: t.Unmanaged, Purge: t.Purge})
-	p.add(StepDrained, plan.None, "workloads no longer rely on what is removed")
+	p.add(DrainedStep(), plan.None, "workloads no longer rely on what is removed")
 	objects := slices.Clone(s.ours)
 	if s.ownsCluster() {
 		if p.checkDeletable(); p.findings.Err() != nil {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/eks-slipway/slipway/blueprint"
 	"github.com/eks-slipway/slipway/diag"
+	"github.com/eks-slipway/slipway/internal/graph"
 	"github.com/eks-slipway/slipway/plan"
 )
 
@@ -76,7 +77,7 @@ func (p *planner) planEndpoints(ctx context.Context, zones []string) {
 		for _, cidr := range []string{cmp.Or(n.CIDR, defaultCIDR), n.PodCIDR} {
 			if cidr != "" {
 				p.planRule(ctx, rule{purpose: "endpoints", group: func() string { return p.id(endpointGroupKey) }, port: 443, cidr: cidr}).
-					Need("aws/"+endpointGroupKey, "it is in the group")
+					Need(graph.AWS.ID(endpointGroupKey), "it is in the group")
 			}
 		}
 	}
@@ -165,9 +166,9 @@ func (p *planner) planEndpoint(service, fullName string, attached []string) {
 		},
 	})
 	for _, need := range attached {
-		step.Need("aws/"+need, "the endpoint is attached to it")
+		step.Need(graph.AWS.ID(need), "the endpoint is attached to it")
 	}
 	if !gateway {
-		step.Need("aws/"+endpointGroupKey, "the endpoint is in the group")
+		step.Need(graph.AWS.ID(endpointGroupKey), "the endpoint is in the group")
 	}
 }

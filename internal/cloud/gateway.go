@@ -8,6 +8,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"github.com/eks-slipway/slipway/internal/graph"
 )
 
 const (
@@ -63,7 +65,7 @@ func (p *planner) planGateways() {
 				return ignoreCode(err, "Resource.AlreadyAssociated")
 			})}
 		},
-	}).Need(stepVPC, "it is attached to the VPC")
+	}).Need(graph.AWS.ID(vpcKey), "it is attached to the VPC")
 	if p.b.Cluster.Network.IPFamily != "ipv6" {
 		return
 	}
@@ -75,7 +77,7 @@ func (p *planner) planGateways() {
 				VpcId: aws.String(p.id(vpcKey)), TagSpecifications: tagSpec(ec2types.ResourceTypeEgressOnlyInternetGateway, t),
 			}, onceEC2))
 		},
-	}).Need(stepVPC, "it is attached to the VPC")
+	}).Need(graph.AWS.ID(vpcKey), "it is attached to the VPC")
 }
 
 func (s *State) findAddresses(ctx context.Context, key string) ([]*live[ec2types.Address], error) {
@@ -151,7 +153,7 @@ func (p *planner) planNAT(slot int) {
 			return waitIf(v.State != ec2types.NatGatewayStateAvailable, "the NAT gateway is starting"), nil
 		},
 	})
-	step.Need("aws/"+address, "it uses the address")
-	step.Need("aws/"+subnet, "it is in the subnet")
-	step.Need("aws/"+gatewayKey, "it sends through the internet gateway")
+	step.Need(graph.AWS.ID(address), "it uses the address")
+	step.Need(graph.AWS.ID(subnet), "it is in the subnet")
+	step.Need(graph.AWS.ID(gatewayKey), "it sends through the internet gateway")
 }

@@ -70,7 +70,7 @@ func (s *State) readProvider(ctx context.Context, arn string) (*live[nothing], e
 }
 
 func (p *planner) planProvider() *graph.Step {
-	if step := p.graph.Step("aws/" + providerKey); step != nil {
+	if step := p.graph.Step(graph.AWS.ID(providerKey)); step != nil {
 		return step
 	}
 	seen := p.provider
@@ -86,7 +86,7 @@ func (p *planner) planProvider() *graph.Step {
 			}))
 		},
 	})
-	step.Need(stepCluster, "the cluster is the issuer")
+	step.Need(ClusterStep(), "the cluster is the issuer")
 	return step
 }
 
@@ -189,7 +189,7 @@ func (p *planner) planIdentityRole(ctx context.Context, id Identity) *graph.Step
 	step.Addon = id.Addon
 	// Any other role is made while the cluster is, which hides IAM's lag.
 	if id.Policy != nil {
-		step.Need(stepCluster, "its policy may name the cluster")
+		step.Need(ClusterStep(), "its policy may name the cluster")
 	}
 	if id.IRSA {
 		step.Need(p.planProvider().ID, "it trusts the provider")
@@ -247,6 +247,6 @@ func (p *planner) planAssociation(id Identity) *graph.Step {
 			})
 		},
 	})
-	step.Need(stepCluster, "it is in the cluster")
+	step.Need(ClusterStep(), "it is in the cluster")
 	return step
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	sqstypes "github.com/aws/aws-sdk-go-v2/service/sqs/types"
 
+	"github.com/eks-slipway/slipway/internal/graph"
 	"github.com/eks-slipway/slipway/plan"
 )
 
@@ -152,5 +153,5 @@ func (p *planner) planEventRule(e event) {
 				return err
 			})
 		},
-	}).Need("aws/"+karpenterQueue, "it sends to the queue")
+	}).Need(graph.AWS.ID(karpenterQueue), "it sends to the queue")
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/iam"
 
 	"github.com/eks-slipway/slipway/diag"
+	"github.com/eks-slipway/slipway/internal/graph"
 	"github.com/eks-slipway/slipway/plan"
 )
 
@@ -42,27 +43,27 @@ func (p *planner) planKarpenter(ctx context.Context) {
 	p.planDiscovery()
 	p.planSpotRole(ctx)
 	for _, step := range p.graph.Steps()[before:] {
-		step.Need("aws/"+karpenterRole, "the rest is of no use without it")
-		p.graph.Step(StepNodes).Need(step.ID, "Karpenter needs it to start nodes")
+		step.Need(graph.AWS.ID(karpenterRole), "the rest is of no use without it")
+		p.graph.Step(NodesStep()).Need(step.ID, "Karpenter needs it to start nodes")
 	}
 }
 
 // planSpotRole makes the role through which EC2 starts Spot instances. It is the whole account's, so it stays.
 func (p *planner) planSpotRole(ctx context.Context) {
-	step := p.add("aws/spot-role", plan.None, "the account has EC2 Spot's service-linked role")
+	step := p.add(graph.AWS.ID("spot-role"), plan.None, "the account has EC2 Spot's service-linked role")
 	_, err := p.iam.GetRole(ctx, &iam.GetRoleInput{RoleName: aws.String(spotRole)})
 	if !missing(err) {
 		p.ok(err)
 		return
 	}
 	step.Action, step.Reason = plan.Create, "the account lacks EC2 Spot's service-linked role"
-	step.Run = func(ctx context.Context, _ report) error {
+	step.Ops = ops(func(ctx context.Context, _ report) error {
 		_, err := p.iam.CreateServiceLinkedRole(ctx, &iam.CreateServiceLinkedRoleInput{AWSServiceName: aws.String("spot.amazonaws.com")})
 		if mentions(err, "has been taken") || duplicate(err) {
 			return nil
 		}
 		return err
-	}
+	})
 }
 
 const (
@@ -103,5 +104,5 @@ func (p *planner) planDiscovery() {
 		create: func(ctx context.Context, _ tags) error {
 			return p.ec2Object(kindSecurityGroup, aws.String(p.Facts().SecurityGroup), nil, nil).tag(ctx, tags{tagDiscovery: p.b.Name, tagDiscoveryOwner: p.b.Owner})
 		},
-	}).Need(stepCluster, "EKS makes the group")
+	}).Need(ClusterStep(), "EKS makes the group")
 }

@@ -8,6 +8,8 @@ import (
 	ekstypes "github.com/aws/aws-sdk-go-v2/service/eks/types"
 	"github.com/aws/aws-sdk-go-v2/service/kms"
 	kmstypes "github.com/aws/aws-sdk-go-v2/service/kms/types"
+
+	"github.com/eks-slipway/slipway/internal/graph"
 )
 
 const (
@@ -94,7 +96,7 @@ func (s *State) readKey(ctx context.Context, name string) (*live[keyInfo], error
 	}, v}, nil
 }
 
-func (p *planner) planKey() (steps []string) {
+func (p *planner) planKey() (steps []graph.ID) {
 	// Deleting the key of a live cluster ruins it for good, whatever the blueprint now says.
 	if p.key != nil && p.cluster != nil && slices.ContainsFunc(p.cluster.v.EncryptionConfig, func(c ekstypes.EncryptionConfig) bool {
 		return c.Provider != nil && aws.ToString(c.Provider.KeyArn) == p.key.id
@@ -120,8 +122,8 @@ func (p *planner) planKey() (steps []string) {
 			})
 		},
 	})
-	step.Need("aws/"+clusterRole, "the role tells a later run to look for the key")
-	return []string{step.ID}
+	step.Need(graph.AWS.ID(clusterRole), "the role tells a later run to look for the key")
+	return []graph.ID{step.ID}
 }
 
 func (p *planner) encryption() []ekstypes.EncryptionConfig {

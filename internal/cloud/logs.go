@@ -9,6 +9,7 @@ import (
 	logstypes "github.com/aws/aws-sdk-go-v2/service/cloudwatchlogs/types"
 
 	"github.com/eks-slipway/slipway/blueprint"
+	"github.com/eks-slipway/slipway/internal/graph"
 )
 
 func logTypes(c blueprint.Cluster) []string {
@@ -52,12 +53,12 @@ func (s *State) findLogGroup(ctx context.Context) (*live[int], error) {
 
 // planLogGroup makes the group before EKS can, which would give it no tags and no retention.
 // It stays when logging is switched off, until its entries expire or the cluster goes.
-func (p *planner) planLogGroup() (steps []string) {
+func (p *planner) planLogGroup() (steps []graph.ID) {
 	if len(logTypes(p.b.Cluster)) == 0 && p.logGroup == nil {
 		return nil
 	}
 	name, days := logGroupName(p.b), cmp.Or(p.b.Cluster.Logs.RetentionDays, 90)
-	return []string{declare(p, resource[int]{
+	return []graph.ID{declare(p, resource[int]{
 		key: "log-group", what: "log group " + name, fields: changed("retentionDays", "", show(days)), seen: p.logGroup, find: p.findLogGroup,
 		adoptable: true, usable: func(l *live[int]) bool { return !p.spec.Adopt || l.tags[tagOwner] != "" },
 		create: func(ctx context.Context, t tags) error {

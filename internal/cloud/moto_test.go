@@ -55,7 +55,7 @@ func startMoto(t *testing.T) string {
 func besideCluster(steps []*graph.Step) []*graph.Step {
 	var g graph.Graph
 	g.Add(steps...)
-	return slices.DeleteFunc(slices.Clone(steps), func(s *graph.Step) bool { return g.Closure(s.ID)["aws/cluster"] })
+	return slices.DeleteFunc(slices.Clone(steps), func(s *graph.Step) bool { return g.Closure(s.ID)[cloud.ClusterStep()] })
 }
 
 // TestMoto runs the client against a stand-in that others wrote, and so cannot share our misunderstandings.
@@ -75,6 +75,7 @@ func TestMoto(t *testing.T) {
 		config.BaseEndpoint = &front.URL
 		return config
 	}
+	spotRole := graph.AWS.ID("spot-role")
 	const common = "  version: '1.36'\n  kmsKey: create\n  nodeGroups: {main: {}}\n"
 	for name, versions := range map[string][]string{
 		"nat": {
@@ -94,10 +95,11 @@ func TestMoto(t *testing.T) {
 					must(t, err)
 					must(t, findings.Err())
 					// moto gives the Spot role another name than AWS does. Without a cluster, deletions have nothing to wait for.
-					steps = slices.DeleteFunc(steps, func(s *graph.Step) bool { return s.ID == "aws/spot-role" })
+					steps = slices.DeleteFunc(steps, func(s *graph.Step) bool { return s.ID == spotRole })
 					var deletions []*graph.Step
 					for _, step := range steps {
-						if step.Needs = without(step.Needs, []string{"aws/spot-role", cloud.StepDrained}); step.Action == plan.Delete {
+						step.Needs = slices.DeleteFunc(step.Needs, func(need graph.Need) bool { return need.ID == spotRole || need.ID == cloud.DrainedStep() })
+						if step.Action == plan.Delete {
 							deletions = append(deletions, step)
 						}
 					}

@@ -14,14 +14,15 @@ import (
 
 	"github.com/eks-slipway/slipway/blueprint"
 	"github.com/eks-slipway/slipway/diag"
+	"github.com/eks-slipway/slipway/internal/graph"
 	"github.com/eks-slipway/slipway/plan"
 )
 
 const (
 	defaultCIDR = "10.0.0.0/16"
-	// stepNetwork is done when nodes can reach what they need to start.
-	stepNetwork = "aws/network"
-	pods        = "pods"
+	// networkKey names the step that is done when nodes can reach what they need to start.
+	networkKey = "network"
+	pods       = "pods"
 )
 
 // The two tiers of subnets that a node group can name.
@@ -108,7 +109,7 @@ func natOf(n blueprint.Network, slot int) int {
 
 func (p *planner) planNetwork(ctx context.Context) {
 	n := p.b.Cluster.Network
-	ready := p.add(stepNetwork, plan.None, "the network is ready")
+	ready := p.add(graph.AWS.ID(networkKey), plan.None, "the network is ready")
 	if n.VPC != "" {
 		p.verifyNetwork(ctx)
 		return

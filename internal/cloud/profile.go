@@ -82,6 +82,6 @@ func (p *planner) planProfile(roleKey string) *graph.Step {
 			})}
 		},
 	})
-	step.Need("aws/"+roleKey, "it holds the role")
+	step.Need(graph.AWS.ID(roleKey), "it holds the role")
 	return step
 }

@@ -123,8 +123,8 @@ func show[T any](value T) string {
 // applied to the result, so one path finishes a new resource, mends drift and resumes a killed run.
 type resource[T any] struct {
 	key string
-	// step is the step's id, by default "aws/" + key.
-	step string
+	// step is the step's id, by default that of the key.
+	step graph.ID
 	// what names it for people, and fields describe a new one.
 	what   string
 	fields []plan.Change
@@ -152,7 +152,7 @@ type resource[T any] struct {
 
 // declare plans a resource's step.
 func declare[T any](p *planner, r resource[T]) *graph.Step {
-	step := p.add(cmp.Or(r.step, "aws/"+r.key), plan.None, r.what+" is up to date")
+	step := p.add(cmp.Or(r.step, graph.AWS.ID(r.key)), plan.None, r.what+" is up to date")
 	step.Addon = r.addon
 	want := p.tagsFor(r.key, r.tags)
 	run := func(ctx context.Context, report report) error { return r.run(ctx, report, p, want) }
@@ -160,7 +160,9 @@ func declare[T any](p *planner, r resource[T]) *graph.Step {
 		p.claim(&r.seen.object)
 	}
 	if r.seen == nil || r.seen.leaving {
-		step.Action, step.Reason, step.Changes, step.Run = plan.Create, r.what+" does not exist", r.fields, run
+		step.Action, step.Reason = plan.Create, r.what+" does not exist"
+		step.Changes = r.fields
+		step.Ops = ops(run)
 		return step
 	}
 	p.record(r.key, r.seen.id)
@@ -184,14 +186,16 @@ func declare[T any](p *planner, r resource[T]) *graph.Step {
 		step.Changes = append(step.Changes, e.changes...)
 	}
 	if len(edits) > 0 {
-		if step.Run = run; step.Action == plan.None {
+		step.Ops = ops(run)
+		if step.Action == plan.None {
 			step.Action, step.Reason = plan.Update, r.what+" differs from the blueprint"
 		}
 	} else if waiting, err := r.pending(r.seen.v); waiting != "" || err != nil {
 		step.Reason = r.what + " is not ready"
-		step.Run = func(ctx context.Context, report report) error {
+		step.Trouble = step.Reason
+		step.Ops = ops(func(ctx context.Context, report report) error {
 			return errOf(r.await(ctx, report, nil, r.pending))
-		}
+		})
 	}
 	return step
 }

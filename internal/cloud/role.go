@@ -191,7 +191,7 @@ func (s *State) trustEC2() func() Statement {
 }
 
 func (p *planner) planRole(ctx context.Context, r role) *graph.Step {
-	if step := p.graph.Step("aws/" + r.key); step != nil {
+	if step := p.graph.Step(graph.AWS.ID(r.key)); step != nil {
 		return step
 	}
 	name, boundary := awsName(p.b, r.key), boundaryARN(p.b, p.caller.Account)

@@ -10,6 +10,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"github.com/eks-slipway/slipway/internal/graph"
 )
 
 const (
@@ -121,11 +123,11 @@ func (p *planner) planRouteTable(key string, routes map[string]string, subnets [
 		},
 	})
 	for _, subnet := range subnets {
-		step.Need("aws/"+subnet, "it serves the subnet")
+		step.Need(graph.AWS.ID(subnet), "it serves the subnet")
 	}
 	for _, destination := range destinations {
 		if routes[destination] != "" {
-			step.Need("aws/"+routes[destination], "it routes to the gateway")
+			step.Need(graph.AWS.ID(routes[destination]), "it routes to the gateway")
 		}
 	}
 }

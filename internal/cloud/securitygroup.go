@@ -38,7 +38,7 @@ func (p *planner) planSecurityGroup(key, description string) {
 				TagSpecifications: tagSpec(ec2types.ResourceTypeSecurityGroup, t),
 			}))
 		},
-	}).Need(stepVPC, "it is in the VPC")
+	}).Need(graph.AWS.ID(vpcKey), "it is in the VPC")
 }
 
 func (s *State) listRules(ctx context.Context, filters []ec2types.Filter) ([]ec2types.SecurityGroupRule, error) {
@@ -131,8 +131,8 @@ func (p *planner) planClusterRules(ctx context.Context) {
 	c := p.b.Cluster
 	for _, cidr := range sortedSet(c.PrivateAccessCIDRs) {
 		step := p.planRule(ctx, rule{purpose: "api", group: func() string { return p.Facts().SecurityGroup }, port: 443, cidr: cidr})
-		step.Need(stepCluster, "it is in the cluster's security group")
-		p.graph.Step(StepAPI).Need(step.ID, "it lets callers in")
+		step.Need(ClusterStep(), "it is in the cluster's security group")
+		p.graph.Step(APIStep()).Need(step.ID, "it lets callers in")
 	}
 	nodes := c.Network.NodeSecurityGroup
 	if nodes == "" {
@@ -144,6 +144,6 @@ func (p *planner) planClusterRules(ctx context.Context) {
 	}
 	for _, port := range sortedSet(p.spec.WebhookPorts) {
 		step := p.planRule(ctx, rule{purpose: "webhook", group: func() string { return nodes }, port: port, source: p.Facts().SecurityGroup})
-		p.graph.Step(StepNodes).Need(step.ID, "the control plane must reach webhooks")
+		p.graph.Step(NodesStep()).Need(step.ID, "the control plane must reach webhooks")
 	}
 }

@@ -60,9 +60,9 @@ func (p *planner) planReleases(objects []*object) {
 		p.claim(o)
 		step := p.add(p.freeID(o), plan.Update, o.String()+" is no longer managed, and stays as it is")
 		step.Addon = o.addon()
-		step.Run = func(ctx context.Context, _ report) error {
+		step.Ops = ops(func(ctx context.Context, _ report) error {
 			return o.untag(ctx, slices.DeleteFunc(o.tags.keys(), func(key string) bool { return !strings.HasPrefix(key, tagPrefix) }))
-		}
+		})
 	}
 }
 

@@ -69,6 +69,6 @@ func (p *planner) planSignIn() {
 			return waitIf(v.Status != ekstypes.ConfigStatusActive, "EKS is associating the provider"), nil
 		},
 	})
-	step.Need(stepCluster, "it is in the cluster")
-	p.graph.Step(StepAPI).Need(step.ID, "the API server restarts for it")
+	step.Need(ClusterStep(), "it is in the cluster")
+	p.graph.Step(APIStep()).Need(step.ID, "the API server restarts for it")
 }

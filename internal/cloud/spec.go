@@ -4,32 +4,40 @@ import (
 	"time"
 
 	"github.com/eks-slipway/slipway/diag"
+	"github.com/eks-slipway/slipway/internal/graph"
 )
 
-// Steps that others order their own work by.
+// APIStep is done when the API server serves and access is granted, which takes some seconds to count. Up always has it.
+func APIStep() graph.ID { return graph.AWS.ID("api") }
+
+// NodesStep is done when all compute is ready, after the last upgrade hop. Up always has it.
+func NodesStep() graph.ID { return graph.AWS.ID("nodes") }
+
+// ClusterStep makes or changes the control plane.
+func ClusterStep() graph.ID { return graph.AWS.ID(clusterKey) }
+
+// DrainedStep does nothing, and every deletion needs it. Up and Down always have it.
+// The caller makes it wait for whatever must leave the cluster first.
+func DrainedStep() graph.ID { return graph.AWS.ID("drained") }
+
+// VolumesStep tags the volumes and snapshots with what only the cluster knows of them. Down has it if the cluster could be asked.
+func VolumesStep() graph.ID { return graph.AWS.ID("retained") }
+
+// AddonRemovalStep has EKS stop managing the add-on with that name of EKS's.
+func AddonRemovalStep(name string) graph.ID { return graph.AWS.ID("addon/" + name) }
+
+// IdentityStep is done when an identity's role and binding are ready.
+func IdentityStep(key string) graph.ID { return graph.AWS.ID("identity/" + key) }
+
+// RoleStep is done when a Role and its access are ready.
+func RoleStep(key string) graph.ID { return graph.AWS.ID("assumed-role/" + key) }
+
+// Well-formed placeholders for what is unknown until the cluster exists.
 const (
-	// StepAPI is done when the API server serves and access is granted, which takes some seconds to count. Up always has it.
-	StepAPI = "aws/api"
-	// StepNodes is done when all compute is ready, after the last upgrade hop. Up always has it.
-	StepNodes = "aws/nodes"
-	// StepCluster makes or changes the control plane.
-	StepCluster = stepCluster
-	// StepDrained does nothing, and every deletion needs it. Up and Down always have it.
-	// The caller makes it wait for whatever must leave the cluster first.
-	StepDrained = "aws/drained"
+	PlaceholderAccount = "000000000000"
+	PlaceholderVPC     = "vpc-00000000000000000"
+	PlaceholderServer  = "https://00000000000000000000000000000000.eks.invalid"
 )
-
-// AddonStep is the id of the step that installs an EKS managed add-on.
-func AddonStep(key string) string { return "addon/" + key }
-
-// AddonRemovalStep is the id of the step that has EKS stop managing the add-on with that name of EKS's.
-func AddonRemovalStep(name string) string { return "aws/addon/" + name }
-
-// IdentityStep is the id of the step after which an identity's role and binding are ready.
-func IdentityStep(key string) string { return "aws/identity/" + key }
-
-// RoleStep is the id of the step after which a Role and its access are ready.
-func RoleStep(key string) string { return "aws/assumed-role/" + key }
 
 // Spec is what the add-ons and teams need of AWS, beyond the blueprint's cluster block.
 type Spec struct {
@@ -86,7 +94,7 @@ type Addon struct {
 	Version string
 	// Values returns the configuration, and may be nil. It is called as Identity.Policy is.
 	Values func() (map[string]any, error)
-	// BeforeNodes ones are installed before any node joins, and StepNodes waits for them to be ready.
+	// BeforeNodes ones are installed before any node joins, and NodesStep waits for them to be ready.
 	BeforeNodes bool
 	// Core ones keep running when they are removed from a cluster that lives on.
 	Core bool

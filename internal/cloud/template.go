@@ -192,6 +192,6 @@ func (p *planner) planTemplate(g group) (*templateVersion, *graph.Step) {
 			return waitIf(len(templateChanges(v.description, p.describeTemplate(g))) > 0, "the new version is not listed yet"), nil
 		},
 	})
-	step.Need(stepCluster, "it may hold the cluster's address and security group")
+	step.Need(ClusterStep(), "it may hold the cluster's address and security group")
 	return version, step
 }

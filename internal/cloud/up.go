@@ -24,10 +24,10 @@ type planner struct {
 	err error
 
 	subnets  subnetPlan
-	hops     []string
+	hops     []graph.ID
 	catalog  map[string][]addonVersion
 	policies map[string]bool
-	joining  map[string][]string
+	joining  map[string][]graph.ID
 	// compute holds the steps of the node groups and Fargate profiles.
 	compute []*graph.Step
 	// staying are the add-ons that a teardown leaves as they are, with all that serves them.
@@ -36,16 +36,16 @@ type planner struct {
 
 func (s *State) planner(spec Spec) *planner {
 	s.purge = spec.Purge
-	return &planner{State: s, spec: spec, claimed: map[string]bool{}, catalog: map[string][]addonVersion{}, policies: map[string]bool{}, joining: map[string][]string{}}
+	return &planner{State: s, spec: spec, claimed: map[string]bool{}, catalog: map[string][]addonVersion{}, policies: map[string]bool{}, joining: map[string][]graph.ID{}}
 }
 
 // Up plans the steps that make AWS match the blueprint. It never writes.
 // The steps are complete only if the findings hold no error.
 func (s *State) Up(ctx context.Context, spec Spec) ([]*graph.Step, diag.Findings, error) {
 	p := s.planner(spec)
-	p.add(StepAPI, plan.None, "the API server is ready")
-	nodes := p.add(StepNodes, plan.None, "the nodes are ready")
-	nodes.Need(StepAPI, "nodes join through the API server")
+	p.add(APIStep(), plan.None, "the API server is ready")
+	nodes := p.add(NodesStep(), plan.None, "the nodes are ready")
+	nodes.Need(APIStep(), "nodes join through the API server")
 
 	managed := s.b.Cluster.Managed()
 	if managed && s.cluster != nil && !s.owns(s.cluster.tags) {
@@ -57,8 +57,8 @@ func (s *State) Up(ctx context.Context, spec Spec) ([]*graph.Step, diag.Findings
 	} else {
 		p.useCluster()
 	}
-	if p.graph.Step(stepCluster) == nil {
-		p.add(StepDrained, plan.None, "nothing is removed")
+	if p.graph.Step(ClusterStep()) == nil {
+		p.add(DrainedStep(), plan.None, "nothing is removed")
 		return p.graph.Steps(), p.findings, p.err
 	}
 	p.planUpgrade(ctx)
@@ -84,11 +84,14 @@ func madeBy(t tags) string {
 	return "Slipway did not make it"
 }
 
-func (p *planner) add(id string, action plan.Action, reason string) *graph.Step {
-	step := &graph.Step{Step: plan.Step{ID: id, Action: action, Reason: reason}}
+func (p *planner) add(id graph.ID, action plan.Action, reason string) *graph.Step {
+	step := &graph.Step{ID: id, Action: action, Reason: reason}
 	p.graph.Add(step)
 	return step
 }
+
+// ops makes a task the one operation of a step.
+func ops(run task) []graph.Op { return []graph.Op{graph.Func(run)} }
 
 func (p *planner) claim(o *object) { p.claimed[o.String()] = true }
 
@@ -134,7 +137,7 @@ func (p *planner) maskOldValues() {
 func (p *planner) prune() {
 	wanted := slices.Clone(p.graph.Steps())
 	unwanted, _ := p.spareShared(slices.DeleteFunc(slices.Clone(p.ours), func(o *object) bool { return p.claimed[o.String()] }))
-	drained := p.add(StepDrained, plan.None, "workloads no longer rely on what is removed")
+	drained := p.add(DrainedStep(), plan.None, "workloads no longer rely on what is removed")
 	if len(unwanted) == 0 {
 		return
 	}
@@ -143,8 +146,8 @@ func (p *planner) prune() {
 		step.Successor = len(deletions[kindNodeGroup])+len(deletions[kindScaler])+len(deletions[kindFargate]) > 0
 	}
 	for _, step := range wanted {
-		if !strings.HasPrefix(step.ID, AddonStep("")) {
-			if step.Action != plan.None || step.ID == StepNodes {
+		if step.ID.Kind != graph.Addon {
+			if step.Action != plan.None || step.ID == NodesStep() {
 				drained.Need(step.ID, "successors come first")
 			}
 			continue

@@ -55,21 +55,22 @@ func (p *planner) planUpgrade(ctx context.Context) {
 		return
 	}
 	installed := map[string]string{}
-	previous := stepCluster
+	previous := ClusterStep()
 	for n := from; n <= to; n++ {
 		version := versionOf(n)
 		add := func(part, reason string, changes []plan.Change, tasks []task) {
 			if len(tasks) == 0 {
 				return
 			}
-			step := p.add("aws/upgrade/"+version+"/"+part, plan.Update, reason+" to Kubernetes "+version)
-			step.Changes, step.Run = changes, inParallel(tasks)
+			step := p.add(graph.AWS.ID("upgrade/"+version+"/"+part), plan.Update, reason+" to Kubernetes "+version)
+			step.Changes = changes
+			step.Ops = ops(inParallel(tasks))
 			step.Need(previous, "an upgrade goes control plane, add-ons, nodes, one minor version at a time")
 			previous, p.hops = step.ID, append(p.hops, step.ID)
 		}
 		if n > from {
 			add("control-plane", "the control plane moves", changed("version", versionOf(n-1), version), []task{p.upgradeControlPlane(version)})
-			p.graph.Step(StepAPI).Need(previous, "the API server restarts for it")
+			p.graph.Step(APIStep()).Need(previous, "the API server restarts for it")
 		}
 		changes, tasks := p.hopAddons(ctx, version, n == to, installed)
 		add("addons", "the managed add-ons move", changes, tasks)
@@ -78,7 +79,7 @@ func (p *planner) planUpgrade(ctx context.Context) {
 			add("nodes", "the node groups move", changes, tasks)
 		}
 	}
-	p.afterUpgrade(p.graph.Step(StepNodes))
+	p.afterUpgrade(p.graph.Step(NodesStep()))
 }
 
 func (p *planner) afterUpgrade(step *graph.Step) {

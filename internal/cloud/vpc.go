@@ -9,12 +9,12 @@ import (
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
 	"github.com/eks-slipway/slipway/diag"
+	"github.com/eks-slipway/slipway/internal/graph"
 	"github.com/eks-slipway/slipway/plan"
 )
 
 const (
-	vpcKey  = "vpc"
-	stepVPC = "aws/" + vpcKey
+	vpcKey = "vpc"
 )
 
 type vpcInfo struct {
@@ -203,5 +203,5 @@ func (p *planner) planSubnet(tier string, slot int, zone string) {
 		settling: func(v ec2types.Subnet) (string, error) {
 			return waitIf(v.State == ec2types.SubnetStatePending, "the subnet is pending"), nil
 		},
-	}).Need(stepVPC, "it is in the VPC")
+	}).Need(graph.AWS.ID(vpcKey), "it is in the VPC")
 }

@@ -161,6 +161,10 @@ func planUp(ctx context.Context, config aws.Config, b *blueprint.Blueprint, spec
 	return state.Up(ctx, spec)
 }
 
+func execute(ctx context.Context, op graph.Op, report graph.Report) error {
+	return op.(graph.Func)(ctx, report)
+}
+
 func run(ctx context.Context, steps []*graph.Step) error {
 	var g graph.Graph
 	g.Add(steps...)
@@ -168,7 +172,7 @@ func run(ctx context.Context, steps []*graph.Step) error {
 	limited, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
 	waits := map[string]string{}
-	err := g.Run(limited, func(e plan.Event) {
+	err := g.Run(limited, execute, func(e plan.Event) {
 		if e.State == plan.Waiting {
 			waits[e.Step] = e.Message
 		} else if limited.Err() == nil {

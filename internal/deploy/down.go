@@ -1,52 +1,64 @@
 package deploy
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
-	"time"
 
+	"github.com/eks-slipway/slipway/diag"
 	"github.com/eks-slipway/slipway/internal/cloud"
+	"github.com/eks-slipway/slipway/internal/cluster"
+	"github.com/eks-slipway/slipway/internal/direct"
+	"github.com/eks-slipway/slipway/internal/gitops/delivery"
 	"github.com/eks-slipway/slipway/internal/graph"
 	"github.com/eks-slipway/slipway/internal/kube"
+	"github.com/eks-slipway/slipway/internal/session"
 	"github.com/eks-slipway/slipway/plan"
 )
 
-// patience bounds each Kubernetes step on a cluster that is about to be deleted. The sweep finishes what it leaves.
-const patience = 5 * time.Minute
+// teardown is the proposal of a down.
+type teardown struct {
+	proposal
+	// goes is set when the cluster itself is deleted.
+	goes bool
+	// outcome is what the cluster's own steps leave. It is nil if there are none, since the cluster could not be asked.
+	outcome *direct.Outcome
+}
 
 // Down removes what is ours. It needs neither charts nor secrets, since the records say what there is.
-func (s *Session) Down(ctx context.Context) (*plan.Plan, error) {
-	if err := s.options.refuseForDown(); err != nil {
+func Down(ctx context.Context, s *session.Session) (*plan.Plan, error) {
+	if err := refuseForDown(s.Options); err != nil {
 		return nil, err
 	}
-	p, w, err := s.carryOut(ctx, func(ctx context.Context, _ bool) (*work, error) { return s.planDown(ctx) })
+	var t *teardown
+	p, err := run(ctx, s, func(ctx context.Context) (*proposal, error) {
+		t = &teardown{}
+		return &t.proposal, t.plan(ctx, s)
+	})
 	if err != nil {
 		return p, err
 	}
 	// What was kept is known for sure only now.
-	for i, step := range p.Steps {
-		p.Steps[i].Action = w.graph.Step(step.ID).Action
+	t.kept = nil
+	if t.clients.AWS != nil {
+		t.kept, err = t.clients.AWS.Kept(ctx)
 	}
-	var inAWS []string
-	var inCluster []kube.Ref
-	if w.aws != nil {
-		inAWS, err = w.aws.Kept(ctx)
-	}
-	if w.live != nil && !w.goes && err == nil {
-		for _, reason := range w.staying {
-			s.say(reason)
+	if t.outcome != nil && !t.goes && err == nil {
+		for _, reason := range t.outcome.Staying {
+			s.Say(reason)
 		}
-		inCluster, err = w.labelled(ctx)
+		var labelled []kube.Ref
+		labelled, err = direct.Labelled(ctx, t.live.cluster)
+		t.kept = slices.Concat(t.kept, t.outcome.Kept, cluster.Names(labelled))
 	}
-	p.Kept = keptNames(slices.Concat(inCluster, w.keptInCluster()), inAWS)
-	return p, err
+	p, unsorted := t.publish(&s.Source.Masker)
+	return p, cmp.Or(err, unsorted)
 }
 
 // refuseForDown refuses the options that Down would ignore. A caller who set one expects less than a whole teardown.
-func (o Options) refuseForDown() error {
+func refuseForDown(o session.Options) error {
 	switch {
 	case o.Offline || o.KubeVersion != "":
 		return errors.New("down works on the real cluster, so it cannot be offline or for another Kubernetes version")
@@ -62,165 +74,105 @@ func (o Options) refuseForDown() error {
 	return nil
 }
 
-func (s *Session) planDown(ctx context.Context) (*work, error) {
-	v, err := s.observe(ctx, mustReach)
-	if err != nil {
-		return nil, err
-	}
-	v.desired = &desired{}
-	if err := v.findings.Err(); err != nil {
-		return nil, err
+func (t *teardown) plan(ctx context.Context, s *session.Session) error {
+	clients, err := s.Connect(ctx, session.MustReach)
+	if err != nil || clients.Findings.Err() != nil {
+		return cmp.Or(err, clients.Findings.Err())
 	}
 	// Warnings about a cluster's settings no longer matter.
-	v.findings = nil
-	w := &work{view: v, graph: &graph.Graph{}}
-	w.goes = s.base.Cluster.Managed() && v.aws.Facts().Ours
-	goes := w.goes
-	teardown := cloud.Teardown{DeleteData: s.options.DeleteData, Unmanaged: s.unmanagedAddons()}
-	var l *live
-	if v.cluster != nil {
-		l, v.unreachable = s.observeDown(ctx, w, &teardown)
+	t.proposal = proposal{observation: &observation{clients: clients, state: s.Source.Nothing()}, graph: &graph.Graph{}, findings: diag.Findings{}}
+	t.goes = t.state.Base.Cluster.Managed() && clients.AWS.Facts().Ours
+	forAWS := cloud.Teardown{DeleteData: s.Options.DeleteData, Unmanaged: t.state.UnmanagedAddons()}
+	unreachable := clients.Unreachable
+	if clients.Kube != nil {
+		unreachable = t.observeOwnership(ctx, s, &forAWS)
 	}
-	if v.aws != nil {
-		var steps []*graph.Step
-		steps, w.keptInAWS, err = v.aws.Down(ctx, teardown)
+	if clients.AWS != nil {
+		t.aws, t.kept, err = clients.AWS.Down(ctx, forAWS)
+	}
+	if err != nil {
+		return err
+	}
+	t.graph.Add(t.aws...)
+	if clients.Kube != nil && unreachable == nil {
+		unreachable = t.addRemovals(ctx)
+	}
+	if unreachable != nil && (!t.goes || ctx.Err() != nil) {
+		return unreachable
+	}
+	if unreachable != nil {
+		t.note("The add-ons are not removed one by one, and what they made in AWS is swept up: %v", unreachable)
+	}
+	if t.outcome == nil {
+		// The hub must forget a cluster that is already gone, too.
+		engine, err := delivery.Find(ctx, s, nil)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		w.graph.Add(steps...)
+		t.live = &live{engine: engine, gitops: &delivery.Snapshot{Inventory: engine.Inventory}}
 	}
-	if v.cluster != nil && v.unreachable == nil {
-		v.unreachable = s.planClusterDown(ctx, w, l)
+	t.notes = append(t.notes, t.live.gitops.Notes...)
+	if t.goes {
+		t.note("The cluster %s is deleted, and every Kubernetes object in it is lost.", t.state.Base.Name)
 	}
-	switch {
-	case v.unreachable != nil && (!goes || ctx.Err() != nil):
-		return nil, v.unreachable
-	case v.unreachable != nil:
-		v.note("The add-ons are not removed one by one, and what they made in AWS is swept up: %v", v.unreachable)
+	if t.goes && forAWS.Volumes == nil && clients.AWS.Facts().Active {
+		t.note("The cluster cannot say what its volumes' reclaim policies are, so they are all kept, by any later down too.")
 	}
-	if err := s.planEngineDown(ctx, w); err != nil {
-		return nil, err
-	}
-	if goes {
-		v.note("The cluster %s is deleted, and every Kubernetes object in it is lost.", s.base.Name)
-	}
-	if goes && teardown.Volumes == nil && v.aws.Facts().Active {
-		v.note("The cluster cannot say what its volumes' reclaim policies are, so they are all kept, by any later down too.")
-	}
-	return w, nil
+	return delivery.MergeDown(t.graph, t.state, t.live.gitops, t.goes)
 }
 
-// observeDown reads what a teardown needs of the cluster, and tells AWS's part what that needs of it.
-func (s *Session) observeDown(ctx context.Context, w *work, teardown *cloud.Teardown) (*live, error) {
-	l, err := s.survey(ctx, w.cluster, w.served.Kinds)
+func (t *teardown) note(format string, args ...any) {
+	t.notes = append(t.notes, fmt.Sprintf(format, args...))
+}
+
+// observeOwnership reads whose the cluster's data is, and tells AWS's part what that needs of it.
+func (t *teardown) observeOwnership(ctx context.Context, s *session.Session, forAWS *cloud.Teardown) (err error) {
+	t.live, err = takeInventory(ctx, s, t.clients)
 	if err != nil {
-		return nil, s.unreachable(w.view, w.cluster.Host(), err)
+		return s.Connector.Explain(t.clients.AWS, t.clients.Kube, err)
 	}
-	// The ids of a teardown's AWS steps start with aws/, so none is taken.
-	free := func(string) bool { return false }
-	l.leaving, err = l.removals(ctx, l.ours(), "the blueprint is taken down", free)
-	if err == nil && !w.goes && s.options.DeleteData {
-		err = l.allowDeletingData(ctx)
+	c := t.live.cluster
+	if err := c.ObserveUnmanaged(ctx); err != nil {
+		return err
 	}
-	if err == nil {
-		l.leaving, err = l.withHoldings(ctx, l.leaving, free)
-	}
-	if err != nil {
-		return nil, err
-	}
-	if err := s.checkRivals(l.leaving, true).Err(); err != nil {
-		return nil, err
-	}
-	switch {
-	case w.goes:
-		volumes, err := l.volumes(ctx)
+	if t.goes {
+		volumes, err := c.Volumes(ctx)
 		if err != nil {
 			// Nothing is deleted for want of knowing, so this need not stop the teardown.
-			w.note("The volumes could not be read: %v", err)
-			return l, context.Cause(ctx)
+			t.note("The volumes could not be read: %v", err)
+			return context.Cause(ctx)
 		}
-		teardown.Volumes, teardown.Reread = volumes, l.volumes
-	case w.aws != nil:
-		err = l.observeLeavingAddons(ctx, w.aws.InstalledAddons(), nil)
-		teardown.Purge = l.purgeable()
+		forAWS.Volumes, forAWS.Reread = volumes, c.Volumes
+		return nil
 	}
-	return l, err
+	if s.Options.DeleteData {
+		err = c.AllowDeletingData(ctx)
+	}
+	if err == nil && t.clients.AWS != nil {
+		err = direct.ObserveEKSAddons(ctx, c, t.state, t.clients.AWS.InstalledAddons())
+		forAWS.Purge = c.Purgeable()
+	}
+	return err
 }
 
-func (s *Session) planClusterDown(ctx context.Context, w *work, l *live) error {
-	goes := w.goes
-	for _, r := range l.leaving {
-		if !goes {
-			if err := l.describe(ctx, r); err != nil {
-				return err
-			}
-		}
-		r.Changes = nil
-	}
-	more, err := l.addonRemovals(ctx, w.graph)
+// addRemovals observes, decides and merges the steps in the cluster.
+func (t *teardown) addRemovals(ctx context.Context) (err error) {
+	t.live.gitops, err = delivery.ObserveDown(ctx, t.live.engine, t.goes)
 	if err != nil {
 		return err
 	}
-	l.leaving = append(l.leaving, more...)
-	removals := l.leaving
-	steps := &graph.Graph{}
-	for _, r := range removals {
-		steps.Add(&r.Step)
-	}
-	reverse(steps, removals)
-	if goes {
-		err = l.planDrain(ctx, steps, removals)
-		w.noteOthers(l)
-	} else {
-		err = l.planLeftovers(ctx, steps)
-	}
+	snapshot, err := direct.ObserveDown(ctx, t.live.cluster, t.goes, t.graph, t.live.gitops.Reviews())
 	if err != nil {
 		return err
 	}
-	w.live = l
-	w.graph.Add(steps.Steps()...)
-	for _, step := range steps.Steps() {
-		if goes {
-			step.Run = s.tolerant(step.ID, step.Run)
-		}
-		w.preferIfPresent(cloud.StepVolumes, step.ID, "no more volumes are made after that")
-		if drained := w.graph.Step(cloud.StepDrained); drained != nil {
-			drained.Need(step.ID, "it needs nodes, the network and its IAM role")
-		}
+	decisions := direct.DecideDown(t.state, snapshot)
+	decisions = cluster.Join(decisions, delivery.DecideDown(t.state, t.live.gitops, decisions))
+	if err := decisions.Findings(t.state).Err(); err != nil {
+		return err
 	}
+	outcome := direct.MergeDown(t.graph, t.state, snapshot, decisions.Removals)
+	t.outcome = &outcome
+	t.notes = append(t.notes, outcome.Lost...)
+	t.kept = append(t.kept, outcome.Kept...)
 	return nil
-}
-
-func (w *work) noteOthers(l *live) {
-	for _, name := range slices.Sorted(maps.Keys(l.histories)) {
-		if owner := l.histories[name].Last().Owner; owner != "" && owner != l.releases.Owner {
-			w.note("The release %s of the owner %q goes with the cluster.", name, owner)
-		}
-	}
-}
-
-// tolerant keeps a step on a cluster that is about to be deleted from blocking that.
-func (s *Session) tolerant(id string, run runner) runner {
-	return func(ctx context.Context, report graph.Report) error {
-		err := bounded(patience, run)(ctx, report)
-		if err != nil && ctx.Err() == nil {
-			s.say(fmt.Sprintf("%s did not finish, and goes with the cluster: %v", id, err))
-			return nil
-		}
-		return err
-	}
-}
-
-func deletion(id, reason string, refs []kube.Ref, run runner) *graph.Step {
-	step := &graph.Step{Step: plan.Step{ID: id, Action: plan.Delete, Reason: reason}, Run: run}
-	for _, ref := range refs {
-		step.Changes = append(step.Changes, plan.Change{Object: ref.String(), From: ref.APIVersion})
-	}
-	return step
-}
-
-// find returns the objects of some kinds that pass a test, which may be nil.
-func (l *live) find(ctx context.Context, query kube.Query, keep func(map[string]any) bool, kinds ...kube.Ref) ([]kube.Ref, error) {
-	objects, err := l.client.ListAll(ctx, kinds, query)
-	return kube.RefsOf(slices.DeleteFunc(objects, func(object map[string]any) bool { return keep != nil && !keep(object) })), err
 }

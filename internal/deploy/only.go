@@ -2,9 +2,9 @@ package deploy
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/eks-slipway/slipway/internal/cloud"
+	"github.com/eks-slipway/slipway/internal/cluster"
 	"github.com/eks-slipway/slipway/internal/gitops"
 	"github.com/eks-slipway/slipway/internal/graph"
 	"github.com/eks-slipway/slipway/internal/render"
@@ -13,50 +13,44 @@ import (
 )
 
 // narrow keeps only the add-ons that were asked for, and those of their prerequisites that are missing.
-func (s *Session) narrow(w *work) error {
-	if len(s.options.Only) == 0 {
-		return nil
-	}
-	asked := map[string]bool{}
-	for _, name := range s.options.Only {
-		ids, err := w.stepsOf(name)
+func (p *proposal) narrow(decisions cluster.Decisions) error {
+	var asked []graph.ID
+	for _, name := range p.state.Only {
+		ids, err := stepsOf(p.graph, p.state.Result, name)
 		if err != nil {
 			return err
 		}
-		for _, id := range ids {
-			asked[id] = true
-		}
+		asked = append(asked, ids...)
 	}
-	w.graph = narrowed(w.graph, asked, w.missing)
+	if len(asked) > 0 {
+		p.graph = narrowed(p.graph, asked, func(step *graph.Step) bool { return p.missing(step, decisions.Step(step.ID) != nil) })
+	}
 	return nil
 }
 
 // stepsOf returns the steps of an add-on, a component or a team.
-func (w *work) stepsOf(name string) ([]string, error) {
-	var ids, known []string
-	for _, step := range w.graph.Steps() {
+func stepsOf(g *graph.Graph, result *render.Result, name string) ([]graph.ID, error) {
+	var ids []graph.ID
+	var known []string
+	for _, step := range g.Steps() {
 		known = append(known, step.Addon)
-		if name != "" && (step.Addon == name || step.ID == render.AddonStep(name) || step.Addon == resolve.TeamAddon(name)) {
+		if name != "" && (step.Addon == name || step.ID == graph.Addon.ID(name) || step.Addon == resolve.TeamAddon(name)) {
 			ids = append(ids, step.ID)
 		}
 	}
 	if len(ids) == 0 {
 		return nil, resolve.NoSuchAddon(name, known)
 	}
-	for _, u := range w.result.Units {
-		if !slices.Contains(ids, render.AddonStep(u.Key)) {
+	for _, u := range result.Units {
+		if !slices.Contains(ids, u.Step()) {
 			continue
 		}
 		// These belong to a component, though their steps do not say so.
-		ids = append(ids, render.CRDStep(u.Key))
-		for id := range w.graph.Closure(cloud.IdentityStep(u.Key)) {
-			if w.graph.Step(id).Addon == u.Addon {
-				ids = append(ids, id)
-			}
-		}
-		for _, n := range w.result.Namespaces {
+		ids = append(ids, graph.CRDs.ID(u.Key))
+		ids = append(ids, identitySteps(g, u)...)
+		for _, n := range result.Namespaces {
 			if len(u.NamespaceLabels[n.Name]) > 0 || n.Name == u.Namespace && len(n.Labels) == 0 {
-				ids = append(ids, render.NamespaceStep(n.Name))
+				ids = append(ids, graph.Namespace.ID(n.Name))
 			}
 		}
 	}
@@ -64,47 +58,49 @@ func (w *work) stepsOf(name string) ([]string, error) {
 }
 
 // missing reports whether a prerequisite's step only supplies what is not there yet, or finishes its making.
-func (w *work) missing(step *graph.Step) bool {
+// inCluster says that it is one of the desired order's, decided on what the cluster holds.
+func (p *proposal) missing(step *graph.Step, inCluster bool) bool {
+	aws := p.clients.AWS
 	switch {
-	case step.ID == cloud.StepAPI:
+	case step.ID == cloud.APIStep():
 		// Whatever else would grant or guard access is not needed by a caller who has it.
-		return w.cluster == nil || w.aws.Unfinished()
+		return p.clients.Kube == nil || aws.Unfinished()
 	case step.Action == plan.None:
 		return true
 	case step.Action == plan.Create:
-		return !step.Successor && !slices.ContainsFunc(w.graph.Steps(), func(other *graph.Step) bool {
+		return !step.Successor && !slices.ContainsFunc(p.graph.Steps(), func(other *graph.Step) bool {
 			return other.Action == plan.Delete && other.Addon != "" && other.Addon == step.Addon
 		})
-	case step.ID == cloud.StepCluster:
-		return !w.aws.Facts().Active
-	case step.ID == gitops.StepSetup:
+	case step.ID == cloud.ClusterStep():
+		return !aws.Facts().Active
+	case step.ID == gitops.SetupStep():
 		// A new add-on may need a login of its own.
 		return !slices.ContainsFunc(step.Changes, func(c plan.Change) bool { return c.Field != "" })
-	case w.live != nil && w.decisions[step.ID] != nil:
-		return w.decisions[step.ID].neverWorked
+	case inCluster:
+		return step.Unfinished
 	}
-	return w.aws != nil && w.aws.Unfinished() && (strings.HasPrefix(step.ID, "aws/") || step.Action == plan.Update)
+	return aws != nil && aws.Unfinished() && (step.ID.Kind == graph.AWS || step.Action == plan.Update)
 }
 
 // narrowed returns the asked steps of a graph with their missing prerequisites.
 // Any other prerequisite stays in it as a step that does nothing and needs nothing.
-func narrowed(g *graph.Graph, asked map[string]bool, missing func(*graph.Step) bool) *graph.Graph {
-	reached := map[string]*graph.Step{}
+func narrowed(g *graph.Graph, asked []graph.ID, missing func(*graph.Step) bool) *graph.Graph {
+	reached := map[graph.ID]*graph.Step{}
 	var visit func(step *graph.Step)
 	visit = func(step *graph.Step) {
 		if step == nil || reached[step.ID] != nil {
 			return
 		}
-		if !asked[step.ID] && !missing(step) {
-			reached[step.ID] = &graph.Step{Step: plan.Step{ID: step.ID, Addon: step.Addon, Action: plan.None, Reason: "it was not asked for, and is left as it is"}}
+		if !slices.Contains(asked, step.ID) && !missing(step) {
+			reached[step.ID] = &graph.Step{ID: step.ID, Addon: step.Addon, Action: plan.None, Reason: "it was not asked for, and is left as it is", Trouble: step.Trouble}
 			return
 		}
 		reached[step.ID] = step
-		for _, id := range step.Needs {
-			visit(g.Step(id))
+		for _, need := range step.Needs {
+			visit(g.Step(need.ID))
 		}
 	}
-	for id := range asked {
+	for _, id := range asked {
 		visit(g.Step(id))
 	}
 	out := &graph.Graph{}

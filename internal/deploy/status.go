@@ -7,8 +7,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/eks-slipway/slipway/blueprint"
 	"github.com/eks-slipway/slipway/diag"
 	"github.com/eks-slipway/slipway/internal/cloud"
+	"github.com/eks-slipway/slipway/internal/connect"
+	"github.com/eks-slipway/slipway/internal/graph"
+	"github.com/eks-slipway/slipway/internal/session"
 	"github.com/eks-slipway/slipway/plan"
 )
 
@@ -25,8 +29,8 @@ type Item struct {
 	Drift                      []plan.Change
 }
 
-// Status is the health and drift of everything in a blueprint.
-type Status struct {
+// Report is the health and drift of everything in a blueprint.
+type Report struct {
 	Findings diag.Findings
 	Notes    []string
 	Cluster  map[string]string
@@ -34,40 +38,35 @@ type Status struct {
 }
 
 // Status reads the plan as a report. Findings that would refuse up are part of it, and no error.
-func (s *Session) Status(ctx context.Context) (*Status, error) {
-	w, err := s.planUp(ctx, false)
-	if findings, refused := errors.AsType[diag.Findings](err); refused && w != nil && w.live != nil {
-		s.addLiveSteps(w)
-	} else if refused {
-		return &Status{Findings: findings}, nil
-	} else if err != nil {
+func Status(ctx context.Context, s *session.Session) (*Report, error) {
+	p, err := planUp(ctx, s, pass{})
+	findings, refused := errors.AsType[diag.Findings](err)
+	switch {
+	case refused && p == nil:
+		return &Report{Findings: findings}, nil
+	case !refused && err != nil:
 		return nil, err
 	}
-	p, err := s.data(w)
+	shown, err := p.publish(&s.Source.Masker)
 	if err != nil {
 		return nil, err
 	}
-	status := &Status{Findings: p.Findings, Notes: p.Notes, Cluster: s.clusterFacts(w.view)}
-	for _, step := range p.Steps {
-		if !slices.Contains([]string{stepRecheck, cloud.StepAPI, cloud.StepNodes, cloud.StepDrained}, step.ID) {
-			status.Items = append(status.Items, s.item(w, step))
+	report := &Report{Findings: shown.Findings, Notes: shown.Notes, Cluster: clusterFacts(p.state.Base, p.clients)}
+	troubles := map[string]string{}
+	for _, step := range p.graph.Steps() {
+		if !slices.Contains([]graph.ID{recheckStep(), cloud.APIStep(), cloud.NodesStep(), cloud.DrainedStep()}, step.ID) {
+			troubles[step.ID.String()] = s.Source.Masker.Text(step.Trouble)
 		}
 	}
-	return status, nil
-}
-
-// addLiveSteps adds what is known of the cluster when findings stopped the plan.
-func (s *Session) addLiveSteps(w *work) {
-	for _, ordered := range w.result.Order.Steps() {
-		if d := w.decisions[ordered.ID]; d != nil {
-			step := d.Step
-			step.Addon = ordered.Addon
-			w.graph.Add(&step)
+	for _, step := range shown.Steps {
+		if trouble, isResource := troubles[step.ID]; isResource {
+			report.Items = append(report.Items, itemOf(step, trouble))
 		}
 	}
+	return report, nil
 }
 
-func (s *Session) item(w *work, step plan.Step) Item {
+func itemOf(step plan.Step, trouble string) Item {
 	item := Item{ID: step.ID, Addon: step.Addon, Health: Healthy, Drift: step.Changes}
 	if step.Action != plan.None {
 		item.Message = step.Reason
@@ -75,29 +74,22 @@ func (s *Session) item(w *work, step plan.Step) Item {
 	if len(item.Drift) == 0 && step.Action != plan.None {
 		item.Drift = []plan.Change{{To: step.Reason}}
 	}
-	var d *decision
-	if w.live != nil {
-		d = w.decisions[step.ID]
-	}
 	switch {
 	case step.Action == plan.Create:
 		item.Health, item.Drift = Missing, nil
-	case d != nil && d.trouble != "":
-		item.Health, item.Message = Unhealthy, s.Masker.Text(d.trouble)
-	case d == nil && step.Action == plan.None && w.graph.Step(step.ID).Run != nil:
-		// An AWS step that changes nothing runs only to wait.
-		item.Health, item.Message = Unhealthy, step.Reason
+	case trouble != "":
+		item.Health, item.Message = Unhealthy, trouble
 	}
 	return item
 }
 
-func (s *Session) clusterFacts(v *view) map[string]string {
-	facts := map[string]string{"name": s.base.Name, "owner": s.base.Owner, "kubeContext": s.base.Cluster.KubeContext}
-	if v.cluster != nil {
-		facts["endpoint"], facts["version"] = v.cluster.Host(), v.served.Version
+func clusterFacts(b *blueprint.Blueprint, clients connect.Clients) map[string]string {
+	facts := map[string]string{"name": b.Name, "owner": b.Owner, "kubeContext": b.Cluster.KubeContext}
+	if clients.Kube != nil {
+		facts["endpoint"], facts["version"] = clients.Kube.Host(), clients.Served.Version
 	}
-	if v.aws != nil {
-		f := v.aws.Facts()
+	if clients.AWS != nil {
+		f := clients.AWS.Facts()
 		maps.Copy(facts, f.Resources)
 		maps.Copy(facts, map[string]string{
 			"account": f.Account, "region": f.Region, "status": f.Status, "arn": f.ARN, "version": f.Version, "endpoint": f.Server,

@@ -2,11 +2,14 @@ package gitops
 
 import (
 	"cmp"
+	"context"
 	"path"
 	"strconv"
 	"strings"
 
 	"github.com/eks-slipway/slipway/blueprint"
+	"github.com/eks-slipway/slipway/diag"
+	"github.com/eks-slipway/slipway/internal/kube"
 	"github.com/eks-slipway/slipway/internal/resolve"
 )
 
@@ -19,7 +22,25 @@ const (
 	inCluster       = "https://kubernetes.default.svc"
 )
 
-func (d *Delivery) forArgoCD() {
+type argoCD struct{}
+
+func (argoCD) String() string { return "Argo CD" }
+
+func (argoCD) Traits() Traits {
+	return Traits{
+		Name: blueprint.ArgoCD, Addon: "argo-cd", Namespace: "argocd", CRD: "applications.argoproj.io", FieldManager: ArgoManager,
+		Kinds: []kube.Ref{{APIVersion: argoAPI, Kind: "Application"}, {APIVersion: argoAPI, Kind: "AppProject"}},
+	}
+}
+
+func (argoCD) prepare(ctx context.Context, d *Delivery, item *Item) diag.Findings {
+	if item.Unit.Chart != nil {
+		item.values = forHelm3(ctx, item.Unit)
+	}
+	return d.ignoreGenerated(ctx, item)
+}
+
+func (argoCD) build(d *Delivery) diag.Findings {
 	g := d.b.GitOps
 	if d.hasProject() {
 		d.Setup = append(d.Setup, d.project())
@@ -44,11 +65,12 @@ func (d *Delivery) forArgoCD() {
 		}
 		item.seal(application)
 	}
+	return d.checkProjects()
 }
 
 // hasProject reports whether Argo CD gets a root or an add-on. Workloads name projects of their own.
 func (d *Delivery) hasProject() bool {
-	return d.Engine == blueprint.ArgoCD && (d.Root != nil || len(d.Items) > 0 && d.Items[0].Unit != nil)
+	return d.Root != nil || len(d.Items) > 0 && d.Items[0].Unit != nil
 }
 
 func (d *Delivery) projectName() string { return d.ownName("addons") }
@@ -59,7 +81,7 @@ func (d *Delivery) project() Object {
 	if resolve.HasHub(d.b.GitOps) && d.Root != nil {
 		destinations = append(destinations, Object{"server": inCluster, "namespace": d.Namespace})
 	}
-	return d.object(StepSetup, argoAPI, "AppProject", d.projectName(), Object{"spec": Object{
+	return d.object(SetupStep(), argoAPI, "AppProject", d.projectName(), Object{"spec": Object{
 		"description":              "The add-ons of " + d.b.Name,
 		"sourceRepos":              []string{"*"},
 		"destinations":             destinations,

@@ -3,23 +3,19 @@ package gitops
 import (
 	"fmt"
 	"maps"
-	"net/url"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/eks-slipway/slipway/blueprint"
 	"github.com/eks-slipway/slipway/diag"
 	"github.com/eks-slipway/slipway/internal/chart"
+	"github.com/eks-slipway/slipway/internal/graph"
 	"github.com/eks-slipway/slipway/internal/kube"
 	"github.com/eks-slipway/slipway/internal/render"
 	"github.com/eks-slipway/slipway/internal/resolve"
 	"github.com/eks-slipway/slipway/internal/suggest"
 )
-
-// healthKey is the key of argocd-cm without which a wave does not wait for the Applications before it.
-const healthKey = "resource.customizations.health.argoproj.io_Application"
 
 var ecrHost = regexp.MustCompile(`^oci://\d{12}\.dkr[.-]ecr[.-]`)
 
@@ -29,22 +25,27 @@ func orDirect(u *render.Unit, fix string) string {
 	return fix + ", or list " + u.Key + " under gitops.direct to have Slipway install it"
 }
 
+// unsupported refuses what the blueprint says of a unit at some place.
+func unsupported(u *render.Unit, at diag.Position, fix, format string, args ...any) diag.Finding {
+	return diag.Errorf(diag.GitOpsUnsupported, at, format, args...).For(u.Addon).WithFix("%s", orDirect(u, fix))
+}
+
 func (d *Delivery) check() diag.Findings {
-	findings := slices.Concat(d.checkEngine(), d.checkDirect(), d.checkProjects())
+	findings := slices.Concat(d.checkEngine(), d.checkDirect())
 	named := map[string]*Item{}
 	if d.Root != nil {
 		named[d.Root.Name] = d.Root
 	}
 	for _, item := range d.Items {
 		if other := named[item.Name]; other != nil {
-			findings = append(findings, diag.Errorf(diag.Conflict, item.Position, "%s and %s would both be called %s in %s", other.Step, item.Step, item.Name, Title(d.Engine)).
+			findings = append(findings, diag.Errorf(diag.Conflict, item.Position, "%s and %s would both be called %s in %s", other.Step, item.Step, item.Name, d.Engine).
 				WithFix("rename one of them"))
 		}
 		named[item.Name] = item
 		if item.Unit != nil {
 			findings = append(findings, d.checkAddon(item)...)
 		} else if a := d.workload(item); privateECR(a.URL) {
-			findings = append(findings, d.ecrFinding(item.Position, "use a registry with a lasting token"))
+			findings = append(findings, d.Engine.checkECR(item.Position, "use a registry with a lasting token"))
 		}
 	}
 	return findings
@@ -53,70 +54,27 @@ func (d *Delivery) check() diag.Findings {
 func (d *Delivery) checkEngine() diag.Findings {
 	g := d.b.GitOps
 	at := d.b.Position("gitops", "engine")
-	_, served := d.result.Kinds.Any(Kinds(d.Engine)[0].GVK())
-	addon := Addon(d.Engine)
+	_, served := d.result.Kinds.Any(d.Engine.Traits().Kinds[0].GVK())
+	addon := d.Engine.Traits().Addon
 	switch {
 	case resolve.HasHub(g) || len(d.Items) == 0:
 	case d.Installer == nil && !served:
-		f := diag.Warningf(diag.MissingCRD, at, "%s is not among the add-ons, so it must already run in the namespace %s", Title(d.Engine), d.Namespace).
+		f := diag.Warningf(diag.MissingCRD, at, "%s is not among the add-ons, so it must already run in the namespace %s", d.Engine, d.Namespace).
 			WithFix("add %s to addons, unless the cluster has it", addon)
 		if d.b.Cluster.Managed() {
-			f = diag.Errorf(diag.MissingCRD, at, "nothing installs %s", Title(d.Engine)).WithFix("add %s to addons", addon)
+			f = diag.Errorf(diag.MissingCRD, at, "nothing installs %s", d.Engine).WithFix("add %s to addons", addon)
 		}
 		return diag.Findings{f}
 	case d.Installer != nil && g.Namespace != "" && g.Namespace != d.Namespace:
 		return diag.Findings{diag.Errorf(diag.Conflict, d.b.Position("gitops", "namespace"), "%s runs in %s, not in %s", d.Installer.Key, d.Namespace, g.Namespace).
 			WithFix("remove gitops.namespace")}
 	case d.Installer != nil:
-		return d.CheckSettings(func(ref kube.Ref) Object {
+		return d.Engine.CheckSettings(d, func(ref kube.Ref) Object {
 			if i := slices.IndexFunc(d.Installer.Objects, func(o *chart.Object) bool { return o.Ref == ref }); i >= 0 {
 				return d.Installer.Objects[i].Data
 			}
 			return nil
 		})
-	}
-	return nil
-}
-
-// CheckSettings judges Argo CD's own configuration. get returns one of its ConfigMaps, or nil if that is not known.
-func (d *Delivery) CheckSettings(get func(kube.Ref) Object) diag.Findings {
-	if d.Engine != blueprint.ArgoCD {
-		return nil
-	}
-	return append(d.checkWaves(get(kube.Core("ConfigMap", d.Namespace, "argocd-cm"))), d.checkTrust(get(kube.Core("ConfigMap", d.Namespace, "argocd-tls-certs-cm")))...)
-}
-
-// checkTrust refuses a private authority that Argo CD lacks. It takes those from one ConfigMap, which is its own chart's.
-func (d *Delivery) checkTrust(certificates Object) diag.Findings {
-	var findings diag.Findings
-	for _, item := range d.Items {
-		repository := d.published(item)
-		address, err := url.Parse(repository)
-		if certificates == nil || err != nil || len(d.authorities(repository)) == 0 || kube.Text(certificates, "data", address.Hostname()) != "" {
-			continue
-		}
-		findings = append(findings, diag.Errorf(diag.GitOpsUnsupported, item.Position, "Argo CD does not read caFile, and has no certificate of its own for %s", address.Hostname()).
-			For(item.addon()).WithFix("put the certificate under that host name in the argo-cd add-on's value configs.tls.certificates"))
-	}
-	return findings
-}
-
-// checkWaves warns if Argo CD would start all of the root's Applications at once.
-func (d *Delivery) checkWaves(settings Object) diag.Findings {
-	if settings == nil || d.Root == nil || kube.Text(settings, "data", healthKey) != "" || !slices.ContainsFunc(d.Items, func(i *Item) bool { return i.wave > 0 }) {
-		return nil
-	}
-	return diag.Findings{diag.Warningf(diag.GitOpsDiffers, d.Root.Position, "Argo CD has no health check for Applications, so no add-on waits for those that it needs").
-		WithFix(`set %s in argocd-cm; "slipway values argo-cd" shows it for the catalog's argo-cd`, healthKey)}
-}
-
-// checkProjects refuses a team whose project would take the place of the add-ons' own.
-func (d *Delivery) checkProjects() diag.Findings {
-	for name, team := range d.b.Teams {
-		if team.Project != nil && d.hasProject() && d.name(name) == d.projectName() {
-			return diag.Findings{diag.Errorf(diag.Conflict, d.b.Position("teams", name), "the project of the team %s and that of the add-ons would both be called %s", name, d.projectName()).
-				WithFix("rename the team")}
-		}
 	}
 	return nil
 }
@@ -137,17 +95,9 @@ func (d *Delivery) checkDirect() diag.Findings {
 	return findings
 }
 
-func (d *Delivery) ecrFinding(at diag.Position, fix string) diag.Finding {
-	if d.Engine == blueprint.Flux {
-		return diag.Warningf(diag.GitOpsDiffers, at, "Flux pulls this chart from ECR with the IAM role of its source controller").
-			WithFix("give the service account source-controller an identity with AmazonEC2ContainerRegistryReadOnly")
-	}
-	return diag.Errorf(diag.GitOpsUnsupported, at, "the chart is in a private ECR registry, and a token for Argo CD would expire after 12 hours").WithFix("%s", fix)
-}
-
 func (d *Delivery) checkAddon(item *Item) diag.Findings {
 	u := item.Unit
-	findings := slices.Concat(d.checkWait(item), d.checkRollback(u), d.checkPatches(u))
+	findings := slices.Concat(d.Engine.checkAddon(d, item), d.checkRollback(u))
 	switch {
 	case u.Chart == nil:
 		for _, o := range u.All() {
@@ -158,29 +108,12 @@ func (d *Delivery) checkAddon(item *Item) diag.Findings {
 			}
 		}
 	case u.Chart.Path != "" && d.Root == nil:
-		findings = append(findings, u.Errorf(diag.GitOpsUnsupported, "%s cannot read the local chart %s", Title(d.Engine), u.Chart.Path).
+		findings = append(findings, u.Errorf(diag.GitOpsUnsupported, "%s cannot read the local chart %s", d.Engine, u.Chart.Path).
 			WithFix("%s", orDirect(u, `set gitops.repository and commit the files of "slipway render --gitops", publish the chart`)))
-	case privateECR(u.Chart.Repository) && (d.Engine == blueprint.ArgoCD || d.Installer == nil || d.Installer.Identity == nil):
-		findings = append(findings, d.ecrFinding(u.Position, orDirect(u, "keep a copy of the chart beside the blueprint and set gitops.repository")).For(u.Addon))
-	}
-	if d.Engine == blueprint.ArgoCD && u.Looked && u.Part.Lookup == "" {
-		f := u.Warningf(diag.GitOpsDiffers, "the chart reads the cluster with lookup, which finds nothing under Argo CD").
-			WithFix("%s", orDirect(u, "set what it looks for under values"))
-		f.ChartFile = lookupFile(u)
-		findings = append(findings, f)
+	case privateECR(u.Chart.Repository) && (!d.Engine.Traits().UsesHelm || d.Installer == nil || d.Installer.Identity == nil):
+		findings = append(findings, d.Engine.checkECR(u.Position, orDirect(u, "keep a copy of the chart beside the blueprint and set gitops.repository")).For(u.Addon))
 	}
 	return findings
-}
-
-var lookupCall = regexp.MustCompile(`\{\{[^}]*\blookup[\s(]`)
-
-func lookupFile(u *render.Unit) string {
-	for _, t := range u.Input.Chart.Templates {
-		if lookupCall.Match(t.Data) {
-			return u.Input.Chart.Name() + "/" + t.Name
-		}
-	}
-	return ""
 }
 
 // SecretMark is what stands for a secret in the components that CheckSecrets is given.
@@ -189,15 +122,13 @@ func SecretMark(name string) string { return "slipway-secret-" + shortHash(name,
 // CheckSecrets refuses secrets that would reach the engine. marked are the blueprint's components with
 // SecretMark for each secret's value, so that neither a short value nor an unread one can mislead it.
 func (d *Delivery) CheckSecrets(marked []*resolve.Component) diag.Findings {
-	place := "the Application"
+	place := "the " + d.Engine.Traits().Kinds[0].Kind
 	if d.Root != nil {
 		place = "Git"
-	} else if d.Engine == blueprint.Flux {
-		place = "the HelmRelease"
 	}
 	var findings diag.Findings
 	for _, c := range marked {
-		item := d.Item(render.AddonStep(c.Key))
+		item := d.Item(graph.Addon.ID(c.Key))
 		if item == nil {
 			continue
 		}
@@ -249,7 +180,7 @@ func (d *Delivery) CheckStandIns(standIns map[string]string) diag.Findings {
 		for _, value := range slices.Sorted(maps.Keys(standIns)) {
 			if strings.Contains(text.String(), value) {
 				findings = append(findings, diag.Warningf(diag.StandIn, item.Position, "the files of %s hold %s, a stand-in for the cluster's %s", item.Name, value, standIns[value]).
-					For(item.addon()).WithFix("render again with AWS credentials once the cluster exists, and commit that"))
+					For(item.Addon()).WithFix("render again with AWS credentials once the cluster exists, and commit that"))
 			}
 		}
 	}

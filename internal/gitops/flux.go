@@ -2,6 +2,7 @@ package gitops
 
 import (
 	"cmp"
+	"context"
 	"maps"
 	"path"
 	"regexp"
@@ -11,6 +12,7 @@ import (
 	"github.com/Masterminds/semver/v3"
 
 	"github.com/eks-slipway/slipway/blueprint"
+	"github.com/eks-slipway/slipway/diag"
 	"github.com/eks-slipway/slipway/internal/kube"
 )
 
@@ -28,7 +30,29 @@ const (
 
 var commitID = regexp.MustCompile(`^[0-9a-f]{40}$`)
 
-func (d *Delivery) forFlux() {
+type fluxCD struct{}
+
+func (fluxCD) String() string { return "Flux" }
+
+func (fluxCD) Traits() Traits {
+	return Traits{
+		Name: blueprint.Flux, Addon: "flux2", Namespace: "flux-system", CRD: helmReleases, FieldManager: "kustomize-controller", UsesHelm: true,
+		Kinds: []kube.Ref{
+			{APIVersion: fluxHelmAPI, Kind: "HelmRelease"}, {APIVersion: fluxKustomizeAPI, Kind: "Kustomization"},
+			{APIVersion: fluxSourceAPI, Kind: "HelmRepository"}, {APIVersion: fluxSourceAPI, Kind: "GitRepository"},
+		},
+	}
+}
+
+func (fluxCD) prepare(context.Context, *Delivery, *Item) diag.Findings      { return nil }
+func (fluxCD) CheckSettings(*Delivery, func(kube.Ref) Object) diag.Findings { return nil }
+
+func (fluxCD) checkECR(at diag.Position, _ string) diag.Finding {
+	return diag.Warningf(diag.GitOpsDiffers, at, "Flux pulls this chart from ECR with the IAM role of its source controller").
+		WithFix("give the service account source-controller an identity with AmazonEC2ContainerRegistryReadOnly")
+}
+
+func (fluxCD) build(d *Delivery) diag.Findings {
 	if r := d.b.GitOps.Repository; d.Root != nil {
 		d.Root.seal(d.gitRepository(d.Root, r), d.kustomization(d.Root, path.Join(r.Path, applicationsFolder), Object{}))
 	}
@@ -47,6 +71,7 @@ func (d *Delivery) forFlux() {
 		}
 		item.seal(objects...)
 	}
+	return nil
 }
 
 func (d *Delivery) addonRelease(item *Item) []Object {

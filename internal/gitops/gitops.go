@@ -18,21 +18,20 @@ import (
 	"github.com/eks-slipway/slipway/internal/resolve"
 )
 
-// The steps that delivery adds to a run.
-const (
-	// StepSetup gives the engine its project, its credentials and, in a hub, this cluster.
-	StepSetup = "gitops/setup"
-	// StepRoot applies the object that leads the engine to the repository.
-	StepRoot = "gitops/root"
-)
+// SetupStep gives the engine its project, its credentials and, in a hub, this cluster.
+func SetupStep() graph.ID { return graph.GitOps.ID("setup") }
 
-// WorkloadStep is the id of the step that delivers one of gitops.applications.
-func WorkloadStep(name string) string { return "application/" + name }
+// RootStep applies the object that leads the engine to the repository.
+func RootStep() graph.ID { return graph.GitOps.ID("root") }
+
+// HubRoleKey names the role that a hub's Argo CD assumes. No add-on can have this key.
+const HubRoleKey = "gitops/hub/argocd"
 
 // Item is one thing that the engine installs: an add-on, a workload, or the root that holds the others.
 type Item struct {
-	// Step is the id of its step, and Name the name of its objects.
-	Step, Name string
+	Step graph.ID
+	// Name is that of its objects.
+	Name string
 	// Unit is nil for a workload and for the root.
 	Unit     *render.Unit
 	Position diag.Position
@@ -57,7 +56,8 @@ type Item struct {
 // Main returns the item's Application, HelmRelease or Kustomization.
 func (i *Item) Main() Object { return i.Objects[len(i.Objects)-1] }
 
-func (i *Item) addon() string {
+// Addon returns the name of the item's add-on, or "".
+func (i *Item) Addon() string {
 	if i.Unit == nil {
 		return ""
 	}
@@ -66,8 +66,9 @@ func (i *Item) addon() string {
 
 // Delivery is all that the engine is given for one blueprint.
 type Delivery struct {
-	// Engine is blueprint.ArgoCD or blueprint.Flux, and Namespace is where it reads its objects.
-	Engine, Namespace string
+	Engine Engine
+	// Namespace is where the engine reads its objects.
+	Namespace string
 	// Installer is the add-on that is the engine. It is nil if the engine is in a hub, or is someone else's.
 	Installer *render.Unit
 	// Setup is applied by Slipway, since it holds credentials or is needed to read the repository.
@@ -89,7 +90,7 @@ type Delivery struct {
 }
 
 // Item returns the item of a step, or nil if the engine has no part in that step.
-func (d *Delivery) Item(step string) *Item {
+func (d *Delivery) Item(step graph.ID) *Item {
 	if i := slices.IndexFunc(d.Items, func(item *Item) bool { return item.Step == step }); i >= 0 {
 		return d.Items[i]
 	}
@@ -99,35 +100,27 @@ func (d *Delivery) Item(step string) *Item {
 // Build returns the delivery of an expanded blueprint that names an engine, and what stands in its way.
 // secrets holds the value of each of its secrets.
 func Build(ctx context.Context, b *blueprint.Blueprint, result *render.Result, secrets map[string]string, authorities func(repository string) []byte) (*Delivery, diag.Findings) {
-	d := &Delivery{Engine: b.GitOps.Engine, Namespace: Namespace(b.GitOps), b: b, result: result, screen: newScreen(b, secrets), authorities: authorities}
-	if d.Installer = installer(b.GitOps, result); d.Installer != nil {
+	d := &Delivery{Engine: EngineNamed(b.GitOps.Engine), Namespace: Namespace(b.GitOps), b: b, result: result, screen: newScreen(b, secrets), authorities: authorities}
+	d.Installer = d.findInstaller()
+	if d.Installer != nil {
 		d.Namespace = d.Installer.Namespace
 	}
 	var findings diag.Findings
 	for _, u := range d.choose() {
-		item := &Item{Step: render.AddonStep(u.Key), Name: d.name(u.Key), Unit: u, Position: u.Position, chart: carried(u)}
-		if item.values = u.Values.Map; d.Engine == blueprint.ArgoCD && u.Chart != nil {
-			item.values = forHelm3(ctx, u)
-		}
-		var unsteady diag.Findings
-		item.ignored, unsteady = d.ignoreRules(ctx, item)
-		findings = slices.Concat(findings, unsteady, item.withhold(ctx, d.screen))
+		item := &Item{Step: u.Step(), Name: d.name(u.Key), Unit: u, Position: u.Position, chart: carried(u)}
+		item.values, item.ignored = u.Values.Map, ignoreRules(u)
+		findings = slices.Concat(findings, d.Engine.prepare(ctx, d, item), item.withhold(ctx, d.screen))
 		d.Items = append(d.Items, item)
 	}
 	for _, name := range slices.Sorted(maps.Keys(b.GitOps.Applications)) {
 		a := b.GitOps.Applications[name]
-		d.Items = append(d.Items, &Item{Step: WorkloadStep(name), Name: d.name(name), Position: b.Position("gitops", "applications", name), Manual: a.Manual})
+		d.Items = append(d.Items, &Item{Step: graph.Application.ID(name), Name: d.name(name), Position: b.Position("gitops", "applications", name), Manual: a.Manual})
 	}
 	if b.GitOps.Repository.URL != "" && len(d.Items) > 0 {
-		d.Root = &Item{Step: StepRoot, Name: d.ownName("root"), Position: b.Position("gitops", "repository")}
+		d.Root = &Item{Step: RootStep(), Name: d.ownName("root"), Position: b.Position("gitops", "repository")}
 	}
 	d.order()
-	if d.Engine == blueprint.Flux {
-		d.forFlux()
-	} else {
-		d.forArgoCD()
-	}
-	return d, append(findings, d.check()...)
+	return d, slices.Concat(findings, d.Engine.build(d), d.check())
 }
 
 // name gives the clusters of a hub names of their own.
@@ -146,9 +139,10 @@ func (d *Delivery) ownName(what string) string {
 // workload returns what the blueprint says about an item that is not an add-on, with its defaults.
 // Flux would move every object of a Kustomization into its namespace, so there it has none by default.
 func (d *Delivery) workload(item *Item) blueprint.Application {
-	name := strings.TrimPrefix(item.Step, WorkloadStep(""))
+	name := item.Step.Key
 	a := d.b.GitOps.Applications[name]
-	if a.Path = cmp.Or(a.Path, "."); a.Type == "helm" || d.Engine == blueprint.ArgoCD {
+	a.Path = cmp.Or(a.Path, ".")
+	if a.Type == "helm" || !d.Engine.Traits().UsesHelm {
 		a.Namespace = cmp.Or(a.Namespace, name)
 	}
 	if a.Type == "helm" {

@@ -15,6 +15,7 @@ import (
 	"github.com/eks-slipway/slipway/diag"
 	"github.com/eks-slipway/slipway/internal/catalog"
 	"github.com/eks-slipway/slipway/internal/chart"
+	"github.com/eks-slipway/slipway/internal/graph"
 	"github.com/eks-slipway/slipway/internal/kube"
 	"github.com/eks-slipway/slipway/internal/render"
 	"github.com/eks-slipway/slipway/internal/resolve"
@@ -109,7 +110,7 @@ func names(d *Delivery) []string {
 
 func TestApplicationCarriesTheResolvedAddon(t *testing.T) {
 	d := mustBuild(t, addons+argo)
-	same(t, d.Item("addon/shop").Main()["spec"], `
+	same(t, d.Item(graph.Addon.ID("shop")).Main()["spec"], `
 project: staging-addons
 destination: {server: "https://kubernetes.default.svc", namespace: retail}
 source:
@@ -126,7 +127,7 @@ syncPolicy:
   automated: {prune: true, selfHeal: true}
   retry: {limit: 10, backoff: {duration: 5s, factor: 2, maxDuration: 3m}}
   syncOptions: [CreateNamespace=true, ServerSideApply=true, SkipDryRunOnMissingResource=true, RespectIgnoreDifferences=true]`)
-	same(t, kube.Field(d.Item("addon/operator").Main(), "spec", "source"),
+	same(t, kube.Field(d.Item(graph.Addon.ID("operator")).Main(), "spec", "source"),
 		`{repoURL: registry.example.com/charts, chart: operator, targetRevision: 1.0.0, helm: {releaseName: operator}}`)
 	if got := kube.RefOf(d.Items[0].Main()).Namespace; got != "engine" {
 		t.Errorf("the Application is in %q, not with the engine", got)
@@ -147,7 +148,7 @@ func TestNullDefaultsAreRepeatedOnlyWhereTheyShow(t *testing.T) {
 	store := "  store: {chart: store, version: 1.0.0, repository: \"https://charts.example.com\", values: {settings: %s}}\n"
 	for settings, want := range map[string]string{"{size: large}": "{unused: null, settings: {size: large, note: null}}", "null": "{settings: null}"} {
 		d, _ := build(t, addons+fmt.Sprintf(store, settings)+argo)
-		same(t, d.Item("addon/store").values, want)
+		same(t, d.Item(graph.Addon.ID("store")).values, want)
 	}
 }
 
@@ -170,7 +171,7 @@ func TestWhoInstalls(t *testing.T) {
 				t.Fatal(err)
 			}
 			for _, item := range d.Items {
-				if d.Installer != nil && !d.Order.Closure(item.Step)["addon/engine"] {
+				if d.Installer != nil && !d.Order.Closure(item.Step)[graph.Addon.ID("engine")] {
 					t.Errorf("%s does not wait for the engine", item.Step)
 				}
 			}
@@ -186,19 +187,19 @@ func TestWavesFollowDerivedOrder(t *testing.T) {
 	}
 	same(t, waves, `{operator: "0", shop: "1", web: "2"}`)
 	same(t, kube.Field(d.Root.Main(), "spec", "source"), `{repoURL: "https://git.example.com/platform.git", path: clusters/staging/applications, targetRevision: HEAD}`)
-	if !d.Order.Closure(StepRoot)["namespace/retail"] {
+	if !d.Order.Closure(RootStep())[graph.Namespace.ID("retail")] {
 		t.Error("the root does not wait for the namespaces of its Applications")
 	}
 }
 
 func TestFluxRelease(t *testing.T) {
 	d := mustBuild(t, addons+"  gate: {chart: gate, version: 1.0.0, repository: \"https://charts.example.com\", needs: [shop]}\n"+flux)
-	shop := d.Item("addon/shop")
+	shop := d.Item(graph.Addon.ID("shop"))
 	same(t, kube.Field(shop.Main(), "spec", "dependsOn"), "[{name: operator}]")
 	same(t, kube.Field(shop.Objects[1], "data"), `{values.yaml: "settings:\n  id: \"012345678901\"\n  size: null\n"}`)
 	same(t, kube.Field(shop.Main(), "spec", "valuesFrom"), "[{kind: ConfigMap, name: "+kube.RefOf(shop.Objects[1]).Name+"}]")
-	same(t, d.Item("addon/operator").Objects[0]["spec"], `{type: oci, url: "oci://registry.example.com/charts", interval: 1h}`)
-	gate := d.Item("addon/gate").Main()
+	same(t, d.Item(graph.Addon.ID("operator")).Objects[0]["spec"], `{type: oci, url: "oci://registry.example.com/charts", interval: 1h}`)
+	gate := d.Item(graph.Addon.ID("gate")).Main()
 	same(t, kube.Field(gate, "spec", "dependsOn"), "[{name: shop}]")
 	same(t, kube.Field(gate, "spec", "driftDetection"), `
 mode: enabled
@@ -300,7 +301,7 @@ labels:
   slipway.dev/gitops-cluster: staging
 annotations: {cluster_name: staging, environment: prod, aws_region: eu-west-1, workload_repo_path: apps, slipway.dev/step: gitops/setup}`)
 	same(t, []byte(`{"awsAuthConfig":{"clusterName":"staging","roleARN":"arn:role"},"tlsClientConfig":{"caData":"Q0E="}}`), kube.Text(secret, "data", "config"))
-	same(t, kube.Field(d.Item("application/web").Main(), "spec", "project"), "staging-pay")
+	same(t, kube.Field(d.Item(graph.Application.ID("web")).Main(), "spec", "project"), "staging-pay")
 	same(t, kube.Field(d.Setup[1], "spec", "destinations"), "[{name: staging, namespace: pay}]")
 }
 

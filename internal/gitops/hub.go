@@ -86,12 +86,12 @@ func (d *Delivery) describeAddons(s Spoke, labels, annotations Object) {
 // SpokeAccess returns the service account that a hub without a role uses in this cluster. Its token's Secret is last.
 func (d *Delivery) SpokeAccess() []Object {
 	const name, namespace, rbac = "slipway-argocd-hub", "kube-system", "rbac.authorization.k8s.io"
-	account := d.object(StepSetup, "v1", "ServiceAccount", name, Object{})
-	binding := d.object(StepSetup, rbac+"/v1", "ClusterRoleBinding", name, Object{
+	account := d.object(SetupStep(), "v1", "ServiceAccount", name, Object{})
+	binding := d.object(SetupStep(), rbac+"/v1", "ClusterRoleBinding", name, Object{
 		"roleRef":  Object{"apiGroup": rbac, "kind": "ClusterRole", "name": "cluster-admin"},
 		"subjects": []Object{{"kind": "ServiceAccount", "name": name, "namespace": namespace}},
 	})
-	token := d.object(StepSetup, "v1", "Secret", name, Object{"type": "kubernetes.io/service-account-token"})
+	token := d.object(SetupStep(), "v1", "Secret", name, Object{"type": "kubernetes.io/service-account-token"})
 	annotate(token, "kubernetes.io/service-account.name", name)
 	kube.Map(account, "metadata")["namespace"], kube.Map(token, "metadata")["namespace"] = namespace, namespace
 	delete(kube.Map(binding, "metadata"), "namespace")
@@ -113,7 +113,7 @@ func (d *Delivery) teamProjects() []Object {
 			delete(destination, "server")
 			destination["name"] = d.b.Name
 		}
-		projects = append(projects, d.object(StepSetup, argoAPI, "AppProject", d.name(team), project))
+		projects = append(projects, d.object(SetupStep(), argoAPI, "AppProject", d.name(team), project))
 	}
 	return projects
 }

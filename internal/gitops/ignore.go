@@ -7,7 +7,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/eks-slipway/slipway/blueprint"
 	"github.com/eks-slipway/slipway/diag"
 	"github.com/eks-slipway/slipway/internal/chart"
 	"github.com/eks-slipway/slipway/internal/kube"
@@ -40,10 +39,9 @@ type Generated struct {
 	Inputs string
 }
 
-// ignoreRules returns the catalog's rules and those that follow from the objects, and notes an item's generated fields.
-func (d *Delivery) ignoreRules(ctx context.Context, item *Item) ([]rule, diag.Findings) {
+// ignoreRules returns the catalog's rules and those that follow from the objects.
+func ignoreRules(u *render.Unit) []rule {
 	var rules []rule
-	u := item.Unit
 	names := strings.NewReplacer("${{ addon.release }}", u.Release, "${{ addon.namespace }}", u.Namespace)
 	for _, listed := range u.Part.Ignore {
 		r := rule{Group: listed.Group, Kind: listed.Kind, Name: names.Replace(listed.Name), Pointers: listed.JSONPointers, Queries: listed.JQPathExpressions}
@@ -56,13 +54,18 @@ func (d *Delivery) ignoreRules(ctx context.Context, item *Item) ([]rule, diag.Fi
 			rules = append(rules, ruleFor(o.Ref, pointers...))
 		}
 	}
-	// Flux compares the cluster with the release's record, so it never renders a second time.
-	if !u.Random || d.Engine == blueprint.Flux {
-		return rules, nil
+	return rules
+}
+
+// ignoreGenerated notes the fields of an item that differ between two renders, and adds rules for them.
+func (d *Delivery) ignoreGenerated(ctx context.Context, item *Item) diag.Findings {
+	u := item.Unit
+	if !u.Random {
+		return nil
 	}
 	again, err := chart.Parser{}.Render(ctx, u.Input, chart.Real(nil))
 	if err != nil {
-		return rules, u.Explain(err)
+		return u.Explain(err)
 	}
 	again.Settle(u.Namespace, d.result.Kinds)
 	var findings diag.Findings
@@ -84,10 +87,10 @@ func (d *Delivery) ignoreRules(ctx context.Context, item *Item) ([]rule, diag.Fi
 			}
 		}
 		if len(pointers) > 0 {
-			rules = append(rules, ruleFor(o.Ref, pointers...))
+			item.ignored = append(item.ignored, ruleFor(o.Ref, pointers...))
 		}
 	}
-	return rules, findings
+	return findings
 }
 
 // controlled returns the fields that a chart sets and a controller then changes.

@@ -1,10 +1,8 @@
 package gitops
 
 import (
-	"slices"
 	"strings"
 
-	"github.com/eks-slipway/slipway/blueprint"
 	"github.com/eks-slipway/slipway/internal/kube"
 )
 
@@ -12,7 +10,7 @@ import (
 func Inventory(live Object) []kube.Ref {
 	var refs []kube.Ref
 	add := func(ref kube.Ref) {
-		if !slices.ContainsFunc(refs, func(other kube.Ref) bool { return other.ID() == ref.ID() }) {
+		if !ref.In(refs) {
 			refs = append(refs, ref)
 		}
 	}
@@ -41,22 +39,9 @@ func resourceRef(r Object) kube.Ref {
 	}
 }
 
-// Tracks reports whether a live object is one that an Application or Kustomization applied.
-func Tracks(owner, live Object) bool {
-	name := kube.RefOf(owner).Name
-	if EngineOf(owner) == blueprint.Flux {
-		return kube.Text(live, "metadata", "labels", "kustomize.toolkit.fluxcd.io/name") == name
-	}
-	if id := Annotation(live, argoTracking); id != "" {
-		return strings.HasPrefix(id, name+":")
-	}
-	// CRDs get no mark, and Argo CD may be set to mark with a label of any name.
-	return kube.AppliedBy(live, ArgoManager)
-}
-
 // Tracked reports whether a live object has the mark of any Application or Kustomization.
 func Tracked(live Object) bool {
-	return Annotation(live, argoTracking) != "" || kube.AppliedBy(live, ArgoManager) || kube.LabelsOf(live).Has("kustomize.toolkit.fluxcd.io/name")
+	return Annotation(live, argoTracking) != "" || kube.AppliedBy(live, ArgoManager) || kube.LabelsOf(live).Has(fluxTracking)
 }
 
 // Elsewhere reports whether an Application's objects are in another cluster than the blueprint's.
@@ -84,24 +69,4 @@ func ReleaseOf(object Object) string {
 		return kube.Text(spec, "storageNamespace") + "/" + name
 	}
 	return ""
-}
-
-// Lists reports whether the revision that a root last read still holds an object.
-func Lists(root Object, ref kube.Ref) bool {
-	if EngineOf(root) == blueprint.Flux {
-		return slices.ContainsFunc(Inventory(root), func(listed kube.Ref) bool { return listed.ID() == ref.ID() })
-	}
-	return slices.ContainsFunc(kube.Items(root, "status", "resources"), func(r Object) bool {
-		return resourceRef(r).ID() == ref.ID() && r["requiresPruning"] != true
-	})
-}
-
-// Pending reports whether a root has still to apply what its revision says of an object.
-func Pending(root Object, ref kube.Ref) bool {
-	if EngineOf(root) == blueprint.Flux {
-		return !StateOf(root).Ready
-	}
-	return Lists(root, ref) && slices.ContainsFunc(kube.Items(root, "status", "resources"), func(r Object) bool {
-		return resourceRef(r).ID() == ref.ID() && r["status"] != "Synced"
-	})
 }

@@ -5,9 +5,7 @@ import (
 	"maps"
 	"path"
 	"slices"
-	"strings"
 
-	"github.com/eks-slipway/slipway/blueprint"
 	"github.com/eks-slipway/slipway/internal/chart"
 	"github.com/eks-slipway/slipway/internal/kube"
 )
@@ -17,27 +15,6 @@ import (
 func MayTakeData(object Object) bool {
 	ref := kube.RefOf(object)
 	return ref.IsData() || ref.IsCustom() || kube.DeletesClaims(object)
-}
-
-// Guard returns the annotations that keep an engine from pruning a live object, or nil if it needs none.
-// While the chart has the object its own options stand, since the engine would put them back.
-func Guard(engine string, live Object, dropped bool) Object {
-	if engine == blueprint.Flux {
-		if Annotation(live, chart.PolicyAnnotation) == "keep" {
-			return nil
-		}
-		return keepAnnotations()
-	}
-	options := Annotation(live, argoSyncOptions)
-	// Argo CD never prunes a CRD.
-	if kube.RefOf(live).IsCRD() || strings.Contains(options, "Prune=false") || options != "" && !dropped {
-		return nil
-	}
-	annotations := Object{argoSyncOptions: "Prune=false,Delete=false"}
-	if dropped || Annotation(live, argoCompare) == "" {
-		annotations[argoCompare] = "IgnoreExtraneous"
-	}
-	return annotations
 }
 
 func keepAnnotations() Object {

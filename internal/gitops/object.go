@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/eks-slipway/slipway/blueprint"
+	"github.com/eks-slipway/slipway/internal/graph"
 	"github.com/eks-slipway/slipway/internal/kube"
 	"github.com/eks-slipway/slipway/internal/yamldoc"
 )
@@ -38,12 +39,12 @@ func Selector(b *blueprint.Blueprint) string {
 }
 
 // object returns an object in the engine's namespace, with the types that a decoded one has.
-func (d *Delivery) object(step, apiVersion, kind, name string, body Object) Object {
+func (d *Delivery) object(step graph.ID, apiVersion, kind, name string, body Object) Object {
 	body["apiVersion"], body["kind"] = apiVersion, kind
 	metadata := kube.Ensure(body, "metadata")
 	metadata["name"], metadata["namespace"] = name, d.Namespace
 	maps.Copy(kube.Ensure(metadata, "labels"), Object{kube.OwnerLabel: labelValue(d.b.Owner), clusterLabel: labelValue(d.b.Name)})
-	kube.Ensure(metadata, "annotations")[StepAnnotation] = step
+	kube.Ensure(metadata, "annotations")[StepAnnotation] = step.String()
 	var out Object
 	_ = utiljson.Unmarshal(encode(body), &out)
 	return out
@@ -56,8 +57,11 @@ func (d *Delivery) secret(name string, labels Object, data map[string]string) Ob
 			encoded[key] = base64.StdEncoding.EncodeToString([]byte(value))
 		}
 	}
-	return d.object(StepSetup, "v1", "Secret", name, Object{"metadata": Object{"labels": labels}, "type": "Opaque", "data": encoded})
+	return d.object(SetupStep(), "v1", "Secret", name, Object{"metadata": Object{"labels": labels}, "type": "Opaque", "data": encoded})
 }
+
+// Digest returns the digest of the item's objects, as the last of them has it.
+func (i *Item) Digest() string { return Annotation(i.Main(), DigestAnnotation) }
 
 // seal sets an item's objects, and marks the last with a digest of them all.
 func (i *Item) seal(objects ...Object) {
@@ -71,6 +75,11 @@ func (i *Item) seal(objects ...Object) {
 
 func annotate(object Object, key, value string) {
 	kube.Ensure(object, "metadata", "annotations")[key] = value
+}
+
+// annotating returns the patch that sets an annotation, or removes it if value is nil.
+func annotating(key string, value any) Object {
+	return Object{"metadata": Object{"annotations": Object{key: value}}}
 }
 
 // present drops empty fields. A server drops them too, and a parent would then see a difference for ever.

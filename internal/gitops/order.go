@@ -3,31 +3,26 @@ package gitops
 import (
 	"slices"
 
-	"github.com/eks-slipway/slipway/blueprint"
 	"github.com/eks-slipway/slipway/internal/catalog"
 	"github.com/eks-slipway/slipway/internal/chart"
 	"github.com/eks-slipway/slipway/internal/graph"
 	"github.com/eks-slipway/slipway/internal/kube"
 	"github.com/eks-slipway/slipway/internal/render"
 	"github.com/eks-slipway/slipway/internal/resolve"
-	"github.com/eks-slipway/slipway/plan"
 )
 
-// installer finds the engine among the add-ons by the kind that it brings, so that any chart of it will do.
-func installer(g blueprint.GitOps, result *render.Result) *render.Unit {
-	if resolve.HasHub(g) {
+// findInstaller finds the engine among the add-ons by the kind that it brings, so that any chart of it will do.
+func (d *Delivery) findInstaller() *render.Unit {
+	if resolve.HasHub(d.b.GitOps) {
 		return nil
 	}
-	definition := "applications.argoproj.io"
-	if g.Engine == blueprint.Flux {
-		definition = helmReleases
-	}
+	engine := d.Engine.Traits()
 	var found *render.Unit
-	for _, u := range result.Units {
-		if u.Addon == Addon(g.Engine) {
+	for _, u := range d.result.Units {
+		if u.Addon == engine.Addon {
 			return u
 		}
-		if slices.ContainsFunc(u.All(), func(o *chart.Object) bool { return o.IsCRD() && o.Name == definition }) {
+		if slices.ContainsFunc(u.All(), func(o *chart.Object) bool { return o.IsCRD() && o.Name == engine.CRD }) {
 			found = u
 		}
 	}
@@ -42,29 +37,29 @@ func (d *Delivery) choose() []*render.Unit {
 	}
 	first := d.bootstrap()
 	return slices.DeleteFunc(slices.Clone(d.result.Units), func(u *render.Unit) bool {
-		return u.EKS != nil || u.Broken || first[render.AddonStep(u.Key)] || first[render.CRDStep(u.Key)] ||
+		return u.EKS != nil || u.Broken || first[u.Step()] || first[graph.CRDs.ID(u.Key)] ||
 			u.Chart == nil && g.Repository.URL == "" || slices.Contains(g.Direct, u.Addon) || slices.Contains(g.Direct, u.Key)
 	})
 }
 
 // bootstrap returns the steps that the engine cannot run without, and so cannot carry out.
-func (d *Delivery) bootstrap() map[string]bool {
-	steps := map[string]bool{}
-	var visit func(id string, u *render.Unit)
-	visit = func(id string, u *render.Unit) {
+func (d *Delivery) bootstrap() map[graph.ID]bool {
+	steps := map[graph.ID]bool{}
+	var visit func(id graph.ID, u *render.Unit)
+	visit = func(id graph.ID, u *render.Unit) {
 		step := d.result.Order.Step(id)
 		if step == nil || steps[id] {
 			return
 		}
 		steps[id] = true
 		for _, need := range step.Needs {
-			if other := d.unitOf(need); !step.Soft[need] || other != nil && reliesOn(u, other) {
-				visit(need, other)
+			if other := d.unitOf(need.ID); !need.Soft || other != nil && reliesOn(u, other) {
+				visit(need.ID, other)
 			}
 		}
 	}
 	if d.Installer != nil {
-		visit(render.AddonStep(d.Installer.Key), d.Installer)
+		visit(d.Installer.Step(), d.Installer)
 	}
 	return steps
 }
@@ -75,13 +70,11 @@ func reliesOn(u, other *render.Unit) bool {
 		other.Has(catalog.BalancerController) && slices.ContainsFunc(u.Objects, func(o *chart.Object) bool { return kube.WantsBalancer(o.Data) })
 }
 
-func (d *Delivery) unitOf(step string) *render.Unit {
-	for _, u := range d.result.Units {
-		if step == render.AddonStep(u.Key) || step == render.CRDStep(u.Key) {
-			return u
-		}
+func (d *Delivery) unitOf(step graph.ID) *render.Unit {
+	if step.Kind == graph.CRDs {
+		return d.result.Unit(step.Key)
 	}
-	return nil
+	return d.result.UnitOf(step)
 }
 
 // order puts the engine before its items, and then keeps every edge of the render that still fits.
@@ -92,14 +85,14 @@ func (d *Delivery) order() {
 			d.add(s.ID, s.Addon)
 		}
 	}
-	setup := d.add(StepSetup, "")
+	setup := d.add(SetupStep(), "")
 	if d.Installer != nil {
-		setup.Need(render.AddonStep(d.Installer.Key), "it is the GitOps engine")
+		setup.Need(d.Installer.Step(), "it is the GitOps engine")
 	}
-	gate, why := StepSetup, "the GitOps engine installs it"
+	gate, why := SetupStep(), "the GitOps engine installs it"
 	if d.Root != nil {
-		d.add(StepRoot, "").Need(gate, why)
-		gate, why = StepRoot, "it comes from the repository"
+		d.add(RootStep(), "").Need(gate, why)
+		gate, why = RootStep(), "it comes from the repository"
 	}
 	for _, item := range d.Items {
 		if item.Unit == nil {
@@ -110,8 +103,9 @@ func (d *Delivery) order() {
 	for _, soft := range []bool{false, true} {
 		for _, s := range d.result.Order.Steps() {
 			for _, need := range s.Needs {
-				if s.Soft[need] == soft && d.Order.Step(s.ID) != nil {
-					d.keep(s, need)
+				if need.Soft == soft {
+					need.ID = d.stepFor(need.ID)
+					d.Order.Link(s.ID, need)
 				}
 			}
 		}
@@ -119,7 +113,7 @@ func (d *Delivery) order() {
 	for _, item := range d.Items {
 		if item.Unit == nil {
 			for _, u := range d.result.Units {
-				d.Order.Step(item.Step).Need(render.AddonStep(u.Key), "workloads follow the add-ons")
+				d.Order.Step(item.Step).Need(u.Step(), "workloads follow the add-ons")
 			}
 		}
 	}
@@ -130,8 +124,8 @@ func (d *Delivery) order() {
 	d.putUnawaitedLast()
 }
 
-func (d *Delivery) add(id, addon string) *graph.Step {
-	step := &graph.Step{Step: plan.Step{ID: id, Addon: addon, Action: plan.None}}
+func (d *Delivery) add(id graph.ID, addon string) *graph.Step {
+	step := &graph.Step{ID: id, Addon: addon}
 	d.Order.Add(step)
 	return step
 }
@@ -145,7 +139,7 @@ func (d *Delivery) addWorkload(item *Item) {
 	if rendered || a.Server != "" || a.Namespace == "" || render.SystemNamespace(a.Namespace) {
 		return
 	}
-	id := render.NamespaceStep(a.Namespace)
+	id := graph.Namespace.ID(a.Namespace)
 	if d.Order.Step(id) == nil {
 		d.add(id, "")
 		d.Namespaces = append(d.Namespaces, render.Namespace{Name: a.Namespace})
@@ -154,25 +148,19 @@ func (d *Delivery) addWorkload(item *Item) {
 }
 
 // stepFor returns the step that does a step's work. The engine applies a chart's crds/ together with its templates.
-func (d *Delivery) stepFor(id string) string {
-	if u := d.unitOf(id); u != nil && d.Item(render.AddonStep(u.Key)) != nil {
-		return render.AddonStep(u.Key)
+func (d *Delivery) stepFor(id graph.ID) graph.ID {
+	if u := d.unitOf(id); u != nil && d.Item(u.Step()) != nil {
+		return u.Step()
 	}
 	return id
-}
-
-func (d *Delivery) keep(s *graph.Step, need string) {
-	if id := d.stepFor(need); d.Order.Prefer(s.ID, id, s.Why[need]) && !s.Soft[need] {
-		delete(d.Order.Step(s.ID).Soft, id)
-	}
 }
 
 // holdRoot makes the root wait for what Slipway does for the items, since the engine starts on all of them at once.
 func (d *Delivery) holdRoot() {
 	for _, item := range d.Items {
 		for _, need := range d.Order.Step(item.Step).Needs {
-			if d.Item(need) == nil && need != StepRoot {
-				d.Order.Prefer(StepRoot, need, "the repository's "+item.Name+" needs it")
+			if d.Item(need.ID) == nil {
+				d.Order.Prefer(RootStep(), need.ID, "the repository's "+item.Name+" needs it")
 			}
 		}
 	}
@@ -182,13 +170,14 @@ func (d *Delivery) holdRoot() {
 func (d *Delivery) waves() {
 	// Every edge was added by Prefer, or leads to a step that nothing needs.
 	steps, _ := d.Order.Sorted()
-	before := map[*Item]map[string]bool{}
+	before := map[*Item]map[graph.ID]bool{}
 	for _, step := range steps {
 		item := d.Item(step.ID)
 		if item == nil {
 			continue
 		}
-		before[item] = d.Order.Closure(step.Needs...)
+		before[item] = d.Order.Closure(step.ID)
+		delete(before[item], step.ID)
 		earlier := slices.DeleteFunc(slices.Clone(d.Items), func(other *Item) bool { return !before[item][other.Step] })
 		for _, other := range earlier {
 			item.wave = max(item.wave, other.wave+1)

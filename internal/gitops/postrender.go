@@ -7,7 +7,6 @@ import (
 
 	helmrelease "helm.sh/helm/v4/pkg/release/v1"
 
-	"github.com/eks-slipway/slipway/blueprint"
 	"github.com/eks-slipway/slipway/diag"
 	"github.com/eks-slipway/slipway/internal/chart"
 	"github.com/eks-slipway/slipway/internal/kube"
@@ -92,29 +91,24 @@ func (d *Delivery) postRenderStrategy(u *render.Unit) string {
 	return ""
 }
 
-// checkPatches refuses the patches that would not give the engine the objects of direct mode.
-func (d *Delivery) checkPatches(u *render.Unit) diag.Findings {
+// checkAddon refuses the patches that would not give Flux the objects of direct mode.
+func (fluxCD) checkAddon(d *Delivery, item *Item) diag.Findings {
+	u := item.Unit
 	patches := d.patchesOf(u)
 	if len(patches) == 0 {
 		return nil
-	}
-	refusal := func(at diag.Position, fix, format string, args ...any) diag.Finding {
-		return diag.Errorf(diag.GitOpsUnsupported, at, format, args...).For(u.Addon).WithFix("%s", orDirect(u, fix))
-	}
-	if d.Engine == blueprint.ArgoCD {
-		return diag.Findings{refusal(patches[0].at, "make the change with the chart's values", "Argo CD cannot apply patches to the chart of %s", u.Key)}
 	}
 	withHooks := d.postRenderStrategy(u) != ""
 	var findings diag.Findings
 	for _, p := range patches {
 		switch hook := p.hook(); {
 		case len(p.CRDs) > 0:
-			findings = append(findings, refusal(p.at, "narrow the target", "Flux cannot patch %s, which is in the chart's crds/ folder", p.CRDs[0].Ref))
+			findings = append(findings, unsupported(u, p.at, "narrow the target", "Flux cannot patch %s, which is in the chart's crds/ folder", p.CRDs[0].Ref))
 		case len(p.Referrers) > 0:
-			findings = append(findings, refusal(p.at, "change that reference in an earlier patch",
+			findings = append(findings, unsupported(u, p.at, "change that reference in an earlier patch",
 				"the patch renames an object that %s refers to, and Flux follows only some such references", p.Referrers[0].Ref))
 		case hook != nil && !withHooks:
-			findings = append(findings, refusal(p.at, `add annotationSelector: "!helm.sh/hook" to the target, have the blueprint install Flux 2.9 or later`,
+			findings = append(findings, unsupported(u, p.at, `add annotationSelector: "!helm.sh/hook" to the target, have the blueprint install Flux 2.9 or later`,
 				"the patch changes the hook %s, and Flux before 2.9 patches no hook", hook.Ref))
 		}
 	}
@@ -122,7 +116,7 @@ func (d *Delivery) checkPatches(u *render.Unit) diag.Findings {
 		return findings
 	}
 	if why := fluxDifference(u.Patching, patches, withHooks); why != "" {
-		return diag.Findings{refusal(patches[0].at, "name each object in its target, use a JSON patch where a value changes its type", "under Flux the patches of %s %s", u.Key, why)}
+		return diag.Findings{unsupported(u, patches[0].at, "name each object in its target, use a JSON patch where a value changes its type", "under Flux the patches of %s %s", u.Key, why)}
 	}
 	return nil
 }

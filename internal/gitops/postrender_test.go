@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/eks-slipway/slipway/diag"
+	"github.com/eks-slipway/slipway/internal/graph"
 	"github.com/eks-slipway/slipway/internal/kube"
 )
 
@@ -17,7 +18,7 @@ func patchedSite(patches string) string {
 func TestFluxGetsPatchesBeforeSlipwaysOwn(t *testing.T) {
 	d := mustBuild(t, patchedSite(`{patch: {kind: ConfigMap, metadata: {name: site.settings}, data: {a: "1"}}}, `+
 		`{target: {kind: Service, namespace: site}, patch: [{op: add, path: /spec/type, value: NodePort}]}`)+flux)
-	renderers := kube.Items(d.Item("addon/site").Main(), "spec", "postRenderers")
+	renderers := kube.Items(d.Item(graph.Addon.ID("site")).Main(), "spec", "postRenderers")
 	if len(renderers) != 2 || !strings.Contains(string(encode(renderers[1])), "resource-policy") {
 		t.Fatalf("the post-renderers are %v", renderers)
 	}
@@ -47,7 +48,7 @@ func TestFluxThatKnowsHowPatchesHooks(t *testing.T) {
 	text := strings.Replace(patchedSite("{target: {name: before}, patch: {data: {a: b}}}"), "values: {settings: {"+healthKey+": x}}", "patches: [{target: {kind: CustomResourceDefinition, name: helmreleases.*}, "+
 		"patch: [{op: add, path: /spec/versions/0/schema/openAPIV3Schema/properties, value: {postRenderStrategy: {type: string}}}]}]", 1)
 	d := mustBuild(t, text+flux)
-	same(t, []any{kube.Field(d.Item("addon/site").Main(), "spec", "postRenderStrategy"), kube.Field(d.Item("addon/shop").Main(), "spec", "postRenderStrategy")}, "[separate, null]")
+	same(t, []any{kube.Field(d.Item(graph.Addon.ID("site")).Main(), "spec", "postRenderStrategy"), kube.Field(d.Item(graph.Addon.ID("shop")).Main(), "spec", "postRenderStrategy")}, "[separate, null]")
 }
 
 func TestPatchesThatAnEngineCannotApply(t *testing.T) {

@@ -5,7 +5,6 @@ import (
 
 	helmrelease "helm.sh/helm/v4/pkg/release/v1"
 
-	"github.com/eks-slipway/slipway/blueprint"
 	"github.com/eks-slipway/slipway/diag"
 	"github.com/eks-slipway/slipway/internal/chart"
 	"github.com/eks-slipway/slipway/internal/render"
@@ -50,32 +49,10 @@ func (d *Delivery) putUnawaitedLast() {
 	}
 }
 
-// checkWait refuses "wait: false" where Argo CD would wait all the same.
-func (d *Delivery) checkWait(item *Item) diag.Findings {
-	u := item.Unit
-	if d.Engine != blueprint.ArgoCD || !u.Wait.Off {
-		return nil
-	}
-	refusal := func(format string, args ...any) diag.Finding {
-		return diag.Errorf(diag.GitOpsUnsupported, u.Wait.Position, format, args...).For(u.Addon).WithFix("%s", orDirect(u, "remove wait"))
-	}
-	if hook := laterHook(u); hook != nil {
-		f := refusal("wait is false, but Argo CD runs the hook %s only once all else of %s is healthy", hook.Ref, u.Key)
-		f.ChartFile, f.Object = hook.File, hook.String()
-		return diag.Findings{f}
-	}
-	follower := d.follower(item)
-	if d.Root == nil || follower == nil || !item.skipsWait() {
-		return nil
-	}
-	return diag.Findings{refusal("wait is false, but Argo CD takes %s from the repository only once %s is healthy", follower.Name, u.Key)}
-}
-
 // checkRollback refuses "rollback: true". Neither engine is let to roll back, since that can lose data.
 func (d *Delivery) checkRollback(u *render.Unit) diag.Findings {
 	if !u.Rollback.Stated || u.Rollback.Off {
 		return nil
 	}
-	return diag.Findings{diag.Errorf(diag.GitOpsUnsupported, u.Rollback.Position, "rollback is true, but %s retries a failed upgrade and never rolls it back", Title(d.Engine)).
-		For(u.Addon).WithFix("%s", orDirect(u, "remove rollback"))}
+	return diag.Findings{unsupported(u, u.Rollback.Position, "remove rollback", "rollback is true, but %s retries a failed upgrade and never rolls it back", d.Engine)}
 }

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/eks-slipway/slipway/diag"
+	"github.com/eks-slipway/slipway/internal/graph"
 	"github.com/eks-slipway/slipway/internal/kube"
 )
 
@@ -17,7 +18,7 @@ func TestFluxIsToldNotToWait(t *testing.T) {
 	d := mustBuild(t, withField("wait: false, rollback: false")+flux)
 	for step, want := range map[string]any{"addon/operator": true, "addon/shop": nil} {
 		for _, action := range []string{"install", "upgrade"} {
-			if got := kube.Field(d.Item(step).Main(), "spec", action, "disableWait"); got != want {
+			if got := kube.Field(d.Item(graph.ParseID(step)).Main(), "spec", action, "disableWait"); got != want {
 				t.Errorf("%s has %s.disableWait %v, want %v", step, action, got, want)
 			}
 		}
@@ -28,7 +29,7 @@ func TestFluxWaitsForAWebhookThatOthersNeed(t *testing.T) {
 	const hooked = "patches: [{target: {kind: Service}, patch: {metadata: {annotations: {helm.sh/hook: post-install}}}}]"
 	for fields, want := range map[string]any{"": nil, hooked: true} {
 		d := mustBuild(t, addons+"  site: {"+siteChart+"}\n  gate: {chart: CHARTS/gate, wait: false, "+fields+"}\n"+flux+inGit)
-		gate := d.Item("addon/gate")
+		gate := d.Item(graph.Addon.ID("gate"))
 		if got := kube.Field(gate.Main(), "spec", "install", "disableWait"); got != want || !gate.Unit.Serves {
 			t.Errorf("with %q, disableWait is %v, want %v", fields, got, want)
 		}
@@ -37,7 +38,7 @@ func TestFluxWaitsForAWebhookThatOthersNeed(t *testing.T) {
 
 func TestAddonThatIsNotAwaitedHoldsUpNoWave(t *testing.T) {
 	d := mustBuild(t, addons+"  alone: {manifests: [message.yaml], wait: false}\n"+argo+inGit)
-	if alone, shop := d.Item("addon/alone").wave, d.Item("addon/shop").wave; alone != shop || shop == 0 {
+	if alone, shop := d.Item(graph.Addon.ID("alone")).wave, d.Item(graph.Addon.ID("shop")).wave; alone != shop || shop == 0 {
 		t.Errorf("alone is in wave %d, and the last is %d", alone, shop)
 	}
 }

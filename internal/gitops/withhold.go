@@ -62,7 +62,7 @@ func (d *Delivery) CheckFiles() diag.Findings {
 				fix = orDirect(item.Unit, fix)
 			}
 			findings = append(findings, diag.Errorf(diag.SecretExposed, item.Position, "%s %s, and would be written to Git", f.Name, held).
-				For(item.addon()).WithFix("%s", fix))
+				For(item.Addon()).WithFix("%s", fix))
 		}
 	}
 	return findings

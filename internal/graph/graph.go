@@ -2,55 +2,25 @@
 package graph
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strings"
-
-	"github.com/eks-slipway/slipway/plan"
 )
-
-// Report tells the user what a running step waits for. Repeats are dropped.
-type Report func(message string)
-
-// Step is a planned step with the code that carries it out.
-type Step struct {
-	plan.Step
-	// Run is nil when there is nothing to do. The step then only passes its order on.
-	// With the action None, Run may wait but must not write.
-	Run func(ctx context.Context, report Report) error
-	// Soft marks the needs that Prefer added.
-	Soft map[string]bool
-	// Successor is set on a step that creates what takes the place of something that the plan deletes.
-	Successor bool
-}
-
-// Need makes the step wait for another. The first reason given for an edge stays.
-func (s *Step) Need(id, why string) {
-	if id == s.ID || slices.Contains(s.Needs, id) {
-		return
-	}
-	s.Needs = append(s.Needs, id)
-	if s.Why == nil {
-		s.Why = map[string]string{}
-	}
-	s.Why[id] = why
-}
 
 // Graph is a set of steps. The zero value is empty and ready to use.
 type Graph struct {
 	steps []*Step
-	byID  map[string]*Step
+	byID  map[ID]*Step
 }
 
 // Add adds steps. Their ids must be new.
 func (g *Graph) Add(steps ...*Step) {
 	if g.byID == nil {
-		g.byID = map[string]*Step{}
+		g.byID = map[ID]*Step{}
 	}
 	for _, s := range steps {
 		if g.byID[s.ID] != nil {
-			panic("graph: two steps are called " + s.ID)
+			panic("graph: two steps are called " + s.ID.String())
 		}
 		g.byID[s.ID] = s
 		g.steps = append(g.steps, s)
@@ -58,42 +28,51 @@ func (g *Graph) Add(steps ...*Step) {
 }
 
 // Step returns the step with that id, or nil.
-func (g *Graph) Step(id string) *Step { return g.byID[id] }
+func (g *Graph) Step(id ID) *Step { return g.byID[id] }
 
 // Steps returns the steps in the order they were added.
 func (g *Graph) Steps() []*Step { return g.steps }
 
-// Closure returns the given ids and those of every step that they need, directly or not.
-func (g *Graph) Closure(ids ...string) map[string]bool {
-	seen := map[string]bool{}
-	var visit func(id string)
-	visit = func(id string) {
+// Closure returns an id and those of every step that it needs, directly or not.
+func (g *Graph) Closure(id ID) map[ID]bool {
+	seen := map[ID]bool{}
+	var visit func(id ID)
+	visit = func(id ID) {
 		if s := g.byID[id]; s != nil && !seen[id] {
 			seen[id] = true
 			for _, need := range s.Needs {
-				visit(need)
+				visit(need.ID)
 			}
 		}
 	}
-	for _, id := range ids {
-		visit(id)
-	}
+	visit(id)
 	return seen
 }
 
+// Needed reports whether any step waits for one.
+func (g *Graph) Needed(id ID) bool {
+	return slices.ContainsFunc(g.steps, func(s *Step) bool { return s.WaitsFor(id) })
+}
+
+// Require makes a step wait for another, if the graph has both. One without AWS has none of its steps.
+func (g *Graph) Require(id, need ID, why string) {
+	if g.byID[id] != nil && g.byID[need] != nil {
+		g.byID[id].Need(need, why)
+	}
+}
+
 // Prefer makes a step wait for another unless that would close a cycle, and reports whether it does.
-func (g *Graph) Prefer(id, need, why string) bool {
-	if g.Closure(need)[id] {
+// It does nothing for a step that the graph does not have.
+func (g *Graph) Prefer(id, need ID, why string) bool {
+	return g.Link(id, Need{ID: need, Why: why, Soft: true})
+}
+
+// Link is Prefer for an edge that is copied from another graph.
+func (g *Graph) Link(id ID, need Need) bool {
+	if g.byID[id] == nil || g.Closure(need.ID)[id] {
 		return false
 	}
-	s := g.byID[id]
-	if !slices.Contains(s.Needs, need) {
-		if s.Soft == nil {
-			s.Soft = map[string]bool{}
-		}
-		s.Soft[need] = true
-	}
-	s.Need(need, why)
+	g.byID[id].add(need)
 	return true
 }
 
@@ -101,12 +80,13 @@ func (g *Graph) Prefer(id, need, why string) bool {
 type CycleError struct{ Steps []*Step }
 
 func (e *CycleError) Error() string {
-	links := make([]string, len(e.Steps))
+	var links []string
 	for i, s := range e.Steps {
 		next := e.Steps[(i+1)%len(e.Steps)].ID
-		links[i] = s.ID + " needs " + next
-		if why := s.Why[next]; why != "" {
-			links[i] += " (" + why + ")"
+		for _, need := range s.Needs {
+			if need.ID == next {
+				links = append(links, fmt.Sprintf("%s needs %s (%s)", s.ID, next, need.Why))
+			}
 		}
 	}
 	return "these steps form a cycle: " + strings.Join(links, ", and ")
@@ -125,12 +105,11 @@ func (g *Graph) Sorted() ([]*Step, error) {
 			return &CycleError{Steps: path[i:]}
 		}
 		path = append(path, s)
-		for _, id := range s.Needs {
-			need := g.byID[id]
-			if need == nil {
-				return fmt.Errorf("step %s needs %s, which is not in the plan", s.ID, id)
+		for _, need := range s.Needs {
+			if g.byID[need.ID] == nil {
+				return fmt.Errorf("step %s needs %s, which is not in the plan", s.ID, need.ID)
 			}
-			if err := visit(need); err != nil {
+			if err := visit(g.byID[need.ID]); err != nil {
 				return err
 			}
 		}

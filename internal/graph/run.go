@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"sync"
 	"time"
 
@@ -13,15 +14,43 @@ import (
 // ErrNeedless is returned by a step that finds it must change nothing after all. Its action becomes plan.None.
 var ErrNeedless = errors.New("nothing to do")
 
+// Report tells the user what a running step waits for. Repeats are dropped.
+type Report = func(message string)
+
+// Executor carries out one operation.
+type Executor func(ctx context.Context, op Op, report Report) error
+
+// RunAll carries out operations in turn, each within its time, up to the first that fails.
+func (execute Executor) RunAll(ctx context.Context, ops []Op, report Report) (err error) {
+	// The other steps are still at work, and the lock has to be released.
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("this is a bug in Slipway, please report it: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	for _, op := range ops {
+		bounded, cancel := ctx, func() {}
+		if op.Timeout() > 0 {
+			bounded, cancel = context.WithTimeout(ctx, op.Timeout())
+		}
+		err := execute(bounded, op, report)
+		cancel()
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // Run runs every step once all that it needs has succeeded. A failure skips only the steps
 // that depend on it. When ctx ends no further step starts, and Run waits for the running ones.
 // emit is called by one goroutine at a time.
-func (g *Graph) Run(ctx context.Context, emit func(plan.Event)) error {
+func (g *Graph) Run(ctx context.Context, execute Executor, emit func(plan.Event)) error {
 	steps, err := g.Sorted()
 	if err != nil {
 		return err
 	}
-	r := &run{emit: emit, outcomes: make(map[string]*outcome, len(steps))}
+	r := &run{execute: execute, emit: emit, outcomes: make(map[ID]*outcome, len(steps))}
 	for _, s := range steps {
 		r.outcomes[s.ID] = &outcome{done: make(chan struct{})}
 	}
@@ -35,7 +64,7 @@ func (g *Graph) Run(ctx context.Context, emit func(plan.Event)) error {
 	finished := true
 	for _, s := range steps {
 		o := r.outcomes[s.ID]
-		finished = finished && o.blocker == ""
+		finished = finished && o.blocker == nil
 		if o.err != nil {
 			failures = append(failures, fmt.Errorf("%s: %w", s.ID, o.err))
 		}
@@ -49,14 +78,15 @@ func (g *Graph) Run(ctx context.Context, emit func(plan.Event)) error {
 type outcome struct {
 	done chan struct{}
 	// blocker is the step that kept this one from succeeding, which may be itself.
-	blocker string
+	blocker *Step
 	err     error
 }
 
 type run struct {
+	execute  Executor
 	mu       sync.Mutex
 	emit     func(plan.Event)
-	outcomes map[string]*outcome
+	outcomes map[ID]*outcome
 }
 
 func (r *run) step(ctx context.Context, s *Step) {
@@ -71,30 +101,30 @@ func (r *run) step(ctx context.Context, s *Step) {
 			return
 		}
 		last = message
-		r.emit(plan.Event{Time: time.Now(), Step: s.ID, Action: s.Action, State: state, Message: message})
+		r.emit(plan.Event{Time: time.Now(), Step: s.ID.String(), Action: s.Action, State: state, Message: message})
 	}
 
-	for _, id := range s.Needs {
-		need := r.outcomes[id]
+	for _, edge := range s.Needs {
+		need := r.outcomes[edge.ID]
 		<-need.done
-		if need.blocker != "" {
+		if need.blocker != nil {
 			o.blocker = need.blocker
 			if s.Action != plan.None && ctx.Err() == nil {
-				send(plan.Skipped, "needs "+need.blocker+", which failed")
+				send(plan.Skipped, "needs "+need.blocker.ID.String()+", which failed")
 			}
 			return
 		}
 	}
-	if s.Run == nil {
+	if len(s.Ops) == 0 {
 		return
 	}
 	if ctx.Err() != nil {
-		o.blocker = s.ID
+		o.blocker = s
 		return
 	}
 
 	send(plan.Started, s.Reason)
-	err := s.Run(ctx, func(message string) { send(plan.Waiting, message) })
+	err := r.execute.RunAll(ctx, s.Ops, func(message string) { send(plan.Waiting, message) })
 	switch {
 	case err == nil:
 		send(plan.Done, "")
@@ -103,10 +133,10 @@ func (r *run) step(ctx context.Context, s *Step) {
 		send(plan.Done, "")
 	case ctx.Err() != nil:
 		// Whatever the step says now only echoes the interruption.
-		o.blocker = s.ID
+		o.blocker = s
 		send(plan.Failed, "interrupted")
 	default:
-		o.blocker, o.err = s.ID, err
+		o.blocker, o.err = s, err
 		send(plan.Failed, err.Error())
 	}
 }

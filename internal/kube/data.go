@@ -53,3 +53,21 @@ func RefsOf(objects []map[string]any) []Ref {
 	}
 	return refs
 }
+
+// In reports whether the object is among some others, in any API version.
+func (r Ref) In(refs []Ref) bool {
+	id := r.ID()
+	return slices.ContainsFunc(refs, func(other Ref) bool { return other.ID() == id })
+}
+
+// Union returns some objects, and then those of more that are not among them.
+func Union(refs, more []Ref) []Ref { return slices.Concat(refs, Except(more, refs)) }
+
+// Except returns the objects that are not among others.
+func Except(refs, others []Ref) []Ref {
+	ids := map[string]bool{}
+	for _, ref := range others {
+		ids[ref.ID()] = true
+	}
+	return slices.DeleteFunc(slices.Clone(refs), func(ref Ref) bool { return ids[ref.ID()] })
+}

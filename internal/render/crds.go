@@ -6,6 +6,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/eks-slipway/slipway/internal/chart"
+	"github.com/eks-slipway/slipway/internal/graph"
 	"github.com/eks-slipway/slipway/internal/kube"
 )
 
@@ -62,9 +63,9 @@ func (r *Result) orderSharedCRDs() {
 	for _, u := range r.Units {
 		for _, o := range u.CRDs {
 			if first := r.Shipper(o.Ref); first != u {
-				r.Order.Step(CRDStep(u.Key)).Need(CRDStep(first.Key), "it applies "+o.String()+" for both")
+				r.Order.Step(graph.CRDs.ID(u.Key)).Need(graph.CRDs.ID(first.Key), "it applies "+o.String()+" for both")
 			} else if holder := r.Holder(o.Ref); holder != nil {
-				r.step(holder).Need(CRDStep(u.Key), "it creates "+o.String())
+				r.step(holder).Need(graph.CRDs.ID(u.Key), "it creates "+o.String())
 			}
 		}
 	}

@@ -49,9 +49,9 @@ func (r *Renderer) answerLookups(ctx context.Context, units []*Unit, lookups Loo
 				return u.All()
 			}
 			var coming []*chart.Object
-			needed := declared.Closure(AddonStep(u.Key))
+			needed := declared.Closure(u.Step())
 			for _, other := range units {
-				if other != u && needed[AddonStep(other.Key)] {
+				if other != u && needed[other.Step()] {
 					coming = append(coming, objectsOf[other]()...)
 				}
 			}
@@ -69,7 +69,7 @@ func (r *Renderer) answerLookups(ctx context.Context, units []*Unit, lookups Loo
 func (r *Renderer) Look(ctx context.Context, u *Unit, cluster *kube.Client, coming []*chart.Object) {
 	view := chart.View{Cluster: &chart.Snapshot{Cluster: chart.Direct{Client: cluster}}, Coming: coming}
 	view.Hidden = func(live map[string]any) bool {
-		return release.Of(live) == u.Namespace+"/"+u.Release || release.HoldsValuesOf(live, u.public.All())
+		return release.Of(live) == u.ReleaseName() || release.HoldsValuesOf(live, u.public.All())
 	}
 	r.render(ctx, u, u.Input.Kinds, r.Reader(u, view))
 	if u.Broken {

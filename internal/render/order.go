@@ -4,7 +4,6 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -14,35 +13,35 @@ import (
 	"github.com/eks-slipway/slipway/internal/graph"
 	"github.com/eks-slipway/slipway/internal/kube"
 	"github.com/eks-slipway/slipway/internal/kube/apis"
-	"github.com/eks-slipway/slipway/plan"
 )
 
-// AddonStep is the id of the step that installs a component.
-func AddonStep(key string) string { return "addon/" + key }
+// Step returns the id of the step that installs a unit.
+func (u *Unit) Step() graph.ID { return graph.Addon.ID(u.Key) }
 
-// CRDStep is the id of the step that applies a component's crds/ folders.
-func CRDStep(key string) string { return "crds/" + key }
+// ReleaseName returns the namespace/name of a unit's release.
+func (u *Unit) ReleaseName() string { return u.Namespace + "/" + u.Release }
 
-// NamespaceStep is the id of the step that makes a namespace.
-func NamespaceStep(name string) string { return "namespace/" + name }
+// UnitOf returns the unit that a step installs, or nil.
+func (r *Result) UnitOf(id graph.ID) *Unit {
+	if id.Kind != graph.Addon {
+		return nil
+	}
+	return r.Unit(id.Key)
+}
 
 // SystemNamespace reports whether every cluster has a namespace.
 func SystemNamespace(name string) bool {
 	return slices.Contains([]string{"default", "kube-system", "kube-public", "kube-node-lease"}, name)
 }
 
-func newStep(id, addon string) *graph.Step {
-	return &graph.Step{Step: plan.Step{ID: id, Addon: addon, Action: plan.None}}
-}
-
 // declaredOrder holds only what the blueprint and the catalog demand.
 func declaredOrder(units []*Unit) *graph.Graph {
 	g := &graph.Graph{}
 	for _, u := range units {
-		step := newStep(AddonStep(u.Key), u.Addon)
+		step := &graph.Step{ID: u.Step(), Addon: u.Addon}
 		for _, need := range u.Needs {
 			if !need.Soft {
-				step.Need(AddonStep(need.Key), need.Why)
+				step.Need(graph.Addon.ID(need.Key), need.Why)
 			}
 		}
 		g.Add(step)
@@ -55,8 +54,8 @@ func (r *Result) order() diag.Findings {
 	r.Order = declaredOrder(r.Units)
 	for _, u := range r.Units {
 		if len(u.CRDs) > 0 {
-			r.Order.Add(newStep(CRDStep(u.Key), u.Addon))
-			r.step(u).Need(CRDStep(u.Key), "CRDs go before their controller")
+			r.Order.Add(&graph.Step{ID: graph.CRDs.ID(u.Key), Addon: u.Addon})
+			r.step(u).Need(graph.CRDs.ID(u.Key), "CRDs go before their controller")
 		}
 	}
 	r.orderNamespaces()
@@ -64,7 +63,7 @@ func (r *Result) order() diag.Findings {
 	_, err := r.Order.Sorted()
 	if cycle, ok := errors.AsType[*graph.CycleError](err); ok {
 		r.Circular = true
-		first := r.Unit(strings.TrimPrefix(cycle.Steps[0].ID, AddonStep("")))
+		first := r.UnitOf(cycle.Steps[0].ID)
 		return diag.Findings{first.Errorf(diag.Cycle, "%v", cycle).WithFix("remove one of the needs, or move what both use into an add-on of its own")}
 	}
 	r.orderPreferences()
@@ -72,18 +71,18 @@ func (r *Result) order() diag.Findings {
 	return nil
 }
 
-func (r *Result) step(u *Unit) *graph.Step { return r.Order.Step(AddonStep(u.Key)) }
+func (r *Result) step(u *Unit) *graph.Step { return r.Order.Step(u.Step()) }
 
 // Before returns the other units whose release or CRDs a unit waits for.
 func (r *Result) Before(u *Unit) []*Unit {
-	needs := r.step(u).Needs
+	step := r.step(u)
 	return slices.DeleteFunc(slices.Clone(r.Units), func(other *Unit) bool {
-		return other == u || !slices.Contains(needs, AddonStep(other.Key)) && !slices.Contains(needs, CRDStep(other.Key))
+		return other == u || !step.WaitsFor(other.Step()) && !step.WaitsFor(graph.CRDs.ID(other.Key))
 	})
 }
 
 func (r *Result) prefer(u, first *Unit, why string) bool {
-	return u != first && r.Order.Prefer(AddonStep(u.Key), AddonStep(first.Key), why)
+	return u != first && r.Order.Prefer(u.Step(), first.Step(), why)
 }
 
 func (r *Result) orderNamespaces() {
@@ -113,15 +112,15 @@ func (r *Result) orderNamespaces() {
 					labels[name] = map[string]string{}
 				}
 				maps.Copy(labels[name], u.NamespaceLabels[name])
-				r.step(u).Need(NamespaceStep(name), "a namespace goes before its contents")
+				r.step(u).Need(graph.Namespace.ID(name), "a namespace goes before its contents")
 			default:
-				r.step(u).Need(AddonStep(maker.Key), "it makes the namespace "+name)
+				r.step(u).Need(maker.Step(), "it makes the namespace "+name)
 			}
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(labels)) {
 		r.Namespaces = append(r.Namespaces, Namespace{name, labels[name]})
-		r.Order.Add(newStep(NamespaceStep(name), ""))
+		r.Order.Add(&graph.Step{ID: graph.Namespace.ID(name)})
 	}
 }
 
@@ -129,20 +128,20 @@ func (r *Result) orderNamespaces() {
 func (r *Result) orderKinds() {
 	type provider struct {
 		unit *Unit
-		step string
+		step graph.ID
 		// running is set when the kind works only once the unit's pods do.
 		running bool
 	}
 	providers := map[schema.GroupKind]provider{}
 	for _, u := range r.Units {
 		for _, kind := range u.Brings() {
-			providers[kind.GVK.GroupKind()] = provider{u, AddonStep(u.Key), true}
+			providers[kind.GVK.GroupKind()] = provider{u, u.Step(), true}
 		}
 	}
 	for kind, crd := range r.Definitions() {
-		p := provider{crd.Unit, AddonStep(crd.Unit.Key), crd.Object.Definition.Spec.Conversion.Webhook.ClientConfig.Service != nil}
+		p := provider{crd.Unit, crd.Unit.Step(), crd.Object.Definition.Spec.Conversion.Webhook.ClientConfig.Service != nil}
 		if crd.Loose && !p.running {
-			p.step = CRDStep(crd.Unit.Key)
+			p.step = graph.CRDs.ID(crd.Unit.Key)
 		}
 		providers[kind] = p
 	}
@@ -192,7 +191,7 @@ func (r *Result) orderPreferences() {
 				if uses[o.Kind+"/"+o.Name] || o.Kind == "StorageClass" && uses["claims"] {
 					r.prefer(u, first, "it provides "+o.String())
 				} else if o.Definition != nil && slices.Contains(asked, o.Definition.Spec.Group) && first != u && slices.Contains(first.CRDs, o) {
-					r.Order.Prefer(AddonStep(u.Key), CRDStep(first.Key), "the chart looks for "+o.Definition.Spec.Group)
+					r.Order.Prefer(u.Step(), graph.CRDs.ID(first.Key), "the chart looks for "+o.Definition.Spec.Group)
 				} else if o.Definition != nil && slices.Contains(asked, o.Definition.Spec.Group) {
 					r.prefer(u, first, "the chart looks for "+o.Definition.Spec.Group)
 				}

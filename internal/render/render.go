@@ -202,7 +202,7 @@ func visible(u *Unit, target Target, brought map[*Unit][]apis.Kind, declared *gr
 	}
 	maps.DeleteFunc(kinds, func(gvk schema.GroupVersionKind, _ apis.Kind) bool { return versions[gvk.GroupVersion()] })
 	for other, list := range brought {
-		if len(list) > 0 && !declared.Closure(AddonStep(other.Key))[AddonStep(u.Key)] {
+		if len(list) > 0 && !declared.Closure(other.Step())[u.Step()] {
 			for _, kind := range list {
 				kinds[kind.GVK] = kind
 			}

@@ -15,9 +15,10 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/eks-slipway/slipway/blueprint"
-	"github.com/eks-slipway/slipway/internal/deploy"
+	"github.com/eks-slipway/slipway/internal/inspect"
 	"github.com/eks-slipway/slipway/internal/sandbox/control"
 	"github.com/eks-slipway/slipway/internal/sandbox/sandboxtest"
+	"github.com/eks-slipway/slipway/internal/session"
 )
 
 var rounds = flag.Int("rounds", 3, "how many times each thing is measured")
@@ -39,11 +40,12 @@ func writeHelmfile(b *testing.B, charts string) string {
 	m := &machine{B: b}
 	loaded, err := blueprint.Load(b.Context(), thirteen)
 	m.check(err)
-	session, err := deploy.Open(b.Context(), loaded, deploy.Options{Offline: true, Charts: []string{charts}})
+	opened, err := session.Open(b.Context(), loaded, session.Options{Offline: true, Charts: []string{charts}})
 	m.check(err)
-	result, findings, _, err := session.Render(b.Context())
+	state, err := inspect.Render(b.Context(), opened)
 	m.check(err)
-	m.check(findings.Err())
+	m.check(opened.Source.Report(state).Err())
+	result := state.Result
 	var releases []release
 	for _, u := range result.Units {
 		r := release{Name: u.Release, Namespace: u.Namespace, Values: []map[string]any{u.Input.Values}, Wait: u.Serves}

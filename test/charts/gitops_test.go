@@ -24,9 +24,10 @@ import (
 	"github.com/eks-slipway/slipway/blueprint"
 	"github.com/eks-slipway/slipway/internal/catalog"
 	"github.com/eks-slipway/slipway/internal/chart"
-	"github.com/eks-slipway/slipway/internal/deploy"
 	"github.com/eks-slipway/slipway/internal/gitops"
+	"github.com/eks-slipway/slipway/internal/inspect"
 	"github.com/eks-slipway/slipway/internal/kube"
+	"github.com/eks-slipway/slipway/internal/session"
 )
 
 // request is what an engine hands to Helm.
@@ -70,7 +71,7 @@ func (s *suite) compareEntry(t *testing.T, e *catalog.Entry, engine string, temp
 		// From a hub, Argo CD also installs what it would otherwise need first.
 		settings["hub"] = map[string]any{"cluster": "hub"}
 	} else {
-		entries = append(entries, s.entry(t, gitops.Addon(engine)))
+		entries = append(entries, s.entry(t, gitops.EngineNamed(engine).Traits().Addon))
 	}
 	o := s.options
 	o.Only = []string{e.Name}
@@ -78,9 +79,9 @@ func (s *suite) compareEntry(t *testing.T, e *catalog.Entry, engine string, temp
 	must(t, err)
 
 	settings["manageAddons"] = true
-	session, err := deploy.Open(t.Context(), s.blueprint(t, map[string]any{"gitops": settings}, entries...), deploy.Options(s.options))
+	opened, err := session.Open(t.Context(), s.blueprint(t, map[string]any{"gitops": settings}, entries...), session.Options(s.options))
 	must(t, err)
-	delivery, findings, _, err := session.Delivery(t.Context())
+	state, findings, err := inspect.Delivery(t.Context(), opened)
 	if engine == blueprint.Flux && err != nil && strings.Contains(err.Error(), "nothing to install") {
 		t.Log("Slipway installs it under Flux too, since Flux cannot run without it")
 		return
@@ -92,6 +93,7 @@ func (s *suite) compareEntry(t *testing.T, e *catalog.Entry, engine string, temp
 		}
 	}
 	dir := t.TempDir()
+	delivery := state.Delivery
 	_, err = delivery.Write(dir)
 	must(t, err)
 	for _, item := range delivery.Items {

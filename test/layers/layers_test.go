@@ -22,7 +22,12 @@ func layers() [][]string {
 		{"cmd/slipway", "internal/cli"},
 		{"."},
 		{"internal/importer"},
-		{"internal/deploy"},
+		{"internal/deploy", "internal/inspect"},
+		{"internal/direct", "internal/gitops/delivery"},
+		{"internal/cluster"},
+		{"internal/session"},
+		{"internal/desired"},
+		{"internal/connect"},
 		{"internal/check"},
 		{"internal/gitops"},
 		{"internal/render"},
@@ -56,7 +61,10 @@ func refusal(from, to string) string {
 		return "one of them has no row in layers()"
 	case layerOf(to) < layerOf(from):
 		return "imports point down"
-	case within(from, "internal/cli") && within(to, "internal/deploy", "internal/cloud", "internal/release", "internal/chart", "internal/kube", "internal/render", "internal/resolve", "internal/check"):
+	case layerOf(from) == layerOf("internal/direct") && layerOf(to) == layerOf(from):
+		return "direct delivery and GitOps meet only through the data of internal/cluster"
+	case within(from, "internal/cli") && within(to, "internal/deploy", "internal/inspect", "internal/direct", "internal/gitops", "internal/cluster",
+		"internal/session", "internal/desired", "internal/connect", "internal/cloud", "internal/release", "internal/chart", "internal/kube", "internal/render", "internal/resolve", "internal/check"):
 		return "the CLI works through the library, as any program must"
 	}
 	return ""

@@ -12,6 +12,7 @@ import (
 	"github.com/eks-slipway/slipway/diag"
 	"github.com/eks-slipway/slipway/internal/deploy"
 	"github.com/eks-slipway/slipway/internal/importer"
+	"github.com/eks-slipway/slipway/internal/session"
 )
 
 // Upstream names a folder with checkouts of the projects whose examples are imported, each named as its repository is, with any suffix.
@@ -39,9 +40,9 @@ func Load(t *testing.T, r *importer.Result) (*blueprint.Blueprint, diag.Findings
 		}
 	}
 	var findings diag.Findings
-	s, err := deploy.Open(t.Context(), b, deploy.Options{Offline: true, Charts: []string{t.TempDir()}})
+	s, err := session.Open(t.Context(), b, session.Options{Offline: true, Charts: []string{t.TempDir()}})
 	if err == nil {
-		findings, _, err = s.Check(t.Context())
+		findings, _, err = deploy.Check(t.Context(), s)
 	}
 	if found, ok := errors.AsType[diag.Findings](err); ok {
 		findings = found

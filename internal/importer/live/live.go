@@ -12,8 +12,8 @@ import (
 	"github.com/eks-slipway/slipway/diag"
 	"github.com/eks-slipway/slipway/internal/chart"
 	"github.com/eks-slipway/slipway/internal/cloud"
-	"github.com/eks-slipway/slipway/internal/deploy"
 	"github.com/eks-slipway/slipway/internal/importer"
+	"github.com/eks-slipway/slipway/internal/inspect"
 	"github.com/eks-slipway/slipway/internal/kube"
 	"github.com/eks-slipway/slipway/internal/release"
 )
@@ -31,11 +31,11 @@ type Options struct {
 type reader struct {
 	*importer.Draft
 	Options
-	cluster *deploy.Installed
+	cluster *inspect.Installed
 }
 
 // Import adds what a cluster runs to a draft.
-func Import(ctx context.Context, d *importer.Draft, cluster *deploy.Installed, o Options) error {
+func Import(ctx context.Context, d *importer.Draft, cluster *inspect.Installed, o Options) error {
 	r := reader{d, o, cluster}
 	if parts := strings.SplitN(strings.TrimPrefix(cluster.Version, "v"), ".", 3); len(parts) == 3 {
 		d.Cluster.Version = parts[0] + "." + parts[1]

@@ -17,6 +17,8 @@ import (
 
 const (
 	simulatedAnnotation = "sandbox.slipway.dev/simulated"
+	// containersAnnotation tells Slipway that no controller in a pod, such as a GitOps engine, will answer.
+	containersAnnotation = "slipway.dev/runs-containers"
 	// ComputeTypeLabel tells Fargate's and Auto Mode's nodes from EC2 instances of the user's own.
 	ComputeTypeLabel = "eks.amazonaws.com/compute-type"
 	// GPU is the resource that nodes with GPUs offer.
@@ -53,7 +55,7 @@ func NewNode(machine seam.Node) *corev1.Node {
 		capacity[GPU] = *resource.NewQuantity(int64(machine.GPUs), resource.DecimalSI)
 	}
 	return &corev1.Node{
-		ObjectMeta: metav1.ObjectMeta{Name: machine.Name, Labels: labels, Annotations: map[string]string{simulatedAnnotation: "true"}},
+		ObjectMeta: metav1.ObjectMeta{Name: machine.Name, Labels: labels, Annotations: map[string]string{simulatedAnnotation: "true", containersAnnotation: "false"}},
 		Spec:       corev1.NodeSpec{ProviderID: machine.ProviderID, Taints: Taints(machine.Taints)},
 		Status: corev1.NodeStatus{
 			Capacity:    capacity,

@@ -1,0 +1,204 @@
+package direct
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/eks-slipway/slipway/internal/chart"
+	"github.com/eks-slipway/slipway/internal/cluster"
+	"github.com/eks-slipway/slipway/internal/desired"
+	"github.com/eks-slipway/slipway/internal/graph"
+	"github.com/eks-slipway/slipway/internal/kube"
+	"github.com/eks-slipway/slipway/internal/release"
+	"github.com/eks-slipway/slipway/internal/render"
+	"github.com/eks-slipway/slipway/plan"
+)
+
+const drifted = "drift: live objects differ from the release"
+
+// release decides what a unit's Helm release needs.
+func (d decider) release(u *render.Unit, r Release) *cluster.Step {
+	step := cluster.UpToDate(u.Step())
+	if len(r.Vanished) > 0 {
+		step.Ops = []graph.Op{Restore{graph.Limit(u.Timeout), d.HistoryOf(u), r.Vanished}}
+	}
+	if r.Current {
+		d.mend(step, u, r.Objects)
+	} else {
+		d.revise(step, u, r)
+	}
+	if len(r.Vanished) > 0 && step.Action == plan.None {
+		step.Set(plan.Update, drifted)
+	}
+	step.Changes = append(step.Changes, cluster.Added(r.Vanished...)...)
+	return step
+}
+
+// mend puts drift right from the stored manifest, with no new revision and no hooks, and waits for what is not ready.
+func (d decider) mend(step *cluster.Step, u *render.Unit, objects []Comparison) {
+	var awaited []*chart.Object
+	for _, c := range objects {
+		d.list(step, u, c)
+		health := kube.HealthOf(c.Live)
+		if !health.Ready && step.Trouble == "" {
+			step.Trouble = fmt.Sprintf("%s: %s", c.Ref, health.Reason)
+		}
+		if !health.Ready || c.differs() {
+			awaited = append(awaited, c.Object)
+		}
+	}
+	op := Reapply{graph.Limit(u.Timeout), d.HistoryOf(u), differing(objects), d.state.Wait(u).Refs(awaited)}
+	if len(op.Objects) > 0 {
+		step.Set(plan.Update, drifted)
+	}
+	if len(op.Objects)+len(op.Await) > 0 {
+		step.Ops = append(step.Ops, op)
+	}
+}
+
+// revise gives a release a new revision, if it and its objects are free to take.
+func (d decider) revise(step *cluster.Step, u *render.Unit, r Release) {
+	standing, reason := d.Classify(u, r.Earlier.Last())
+	step.Set(plan.Update, reason)
+	step.Findings = standing.Refusal(u, reason, mayAdopt(d.state, d.Inventory, u))
+	if step.Findings != nil {
+		return
+	}
+	install := d.state.Install(u, d.HistoryOf(u))
+	switch standing {
+	case cluster.Absent:
+		step.Action = plan.Create
+	case cluster.Foreign:
+		step.Action = plan.Adopt
+	default:
+		step.Reason = whyRevised(u, r, install, standing, reason)
+		if r.Earlier.Good == nil {
+			step.Trouble, step.Unfinished = reason, true
+		}
+	}
+	if r.Unrendered != nil {
+		explain(step, u, r)
+		return
+	}
+	install.Fresh = true
+	for _, c := range r.Objects {
+		d.list(step, u, c)
+		step.Kept = append(step.Kept, cluster.Names(c.Shed)...)
+		if c.Live != nil {
+			install.Fresh = false
+			recorded := c.In(chart.Refs(r.Earlier.Objects)) || c.In(chart.Refs(r.Earlier.Hooks))
+			d.Take(step, u, c.Object, c.Live, recorded, d.state.Adopt)
+		}
+	}
+	// Running a hook deletes or overwrites what has its name.
+	for _, c := range r.Hooks {
+		if c.Live != nil {
+			d.Take(step, u, c.Object, c.Live, release.IsHook(c.Live), d.state.Adopt)
+		}
+	}
+	step.Prune(r.Pruned)
+	// A rollback gives back what an unfinished revision took, so its giver has to wait as well.
+	step.Takes = r.Earlier.Taken(step.Takes)
+	install.Note.Taken = step.Takes
+	install.Calm = changesHands(d.state, d.Inventory, u, r.Earlier)
+	// A release that only changes hands is not upgraded, so its migrations need not run again.
+	install.NoHooks = install.Calm && len(step.Changes) == 0 && r.Earlier.RanHooks(r.Next.Hooks)
+	step.Ops = append(step.Ops, InstallRelease{Unit: u, Install: install})
+}
+
+// whyRevised returns the most telling reason for a new revision of a release of ours.
+func whyRevised(u *render.Unit, r Release, install release.Install, standing cluster.Standing, reason string) string {
+	last := r.Earlier.Last()
+	was, is := last.Chart.Metadata.Version, u.Input.Chart.Metadata.Version
+	regenerates := install.Regenerate && r.Unrendered == nil
+	switch {
+	case regenerates && r.Generates:
+		return "its generated passwords, keys and certificates are made anew; data that holds the old ones is not changed"
+	case regenerates:
+		return "--regenerate asks for a new revision, though the chart generates no password, key or certificate"
+	case standing == cluster.Current:
+		return "what the chart looks up has changed"
+	case was != is && last.Ours():
+		return fmt.Sprintf("the chart moves from %s to %s", was, is)
+	case reason != cluster.ChartChanged:
+	case u.Looked && r.Earlier.SameInputs(install) && last.Note.Format == 1:
+		return "the chart, or what it looks up, has changed"
+	case len(u.Patches) > 0:
+		return "the chart, its values or its patches changed"
+	}
+	return reason
+}
+
+// explain deals with a revision that does not render. That is no fault yet if a lookup may find more when its turn comes.
+func explain(step *cluster.Step, u *render.Unit, r Release) {
+	unanswered, afterLookup := errors.AsType[*chart.UnansweredError](r.Unrendered)
+	if afterLookup && r.Early {
+		step.Reason += "; its objects are known once the add-ons before it are ready"
+		return
+	}
+	for _, f := range u.Explain(r.Unrendered) {
+		if afterLookup {
+			f = u.AfterLookup(f, unanswered)
+		}
+		step.Findings = append(step.Findings, f)
+	}
+}
+
+// mayAdopt reports whether a unit may take a release that Slipway did not install: on request, or back from its GitOps engine.
+func mayAdopt(state *desired.State, inv cluster.Inventory, u *render.Unit) bool {
+	_, held := inv.HolderOf(u)
+	return state.Adopt || held
+}
+
+// changesHands reports whether a unit's next revision is the first of Slipway's after another tool's.
+func changesHands(state *desired.State, inv cluster.Inventory, u *render.Unit, earlier *release.Earlier) bool {
+	standing, _ := inv.Classify(u, earlier.Last())
+	return mayAdopt(state, inv, u) && (earlier.Good == nil || !earlier.Good.Ours() || standing == cluster.Foreign)
+}
+
+// InstallRelease writes a release's next revision.
+type InstallRelease struct {
+	graph.Limit
+	Unit    *render.Unit
+	Install release.Install
+}
+
+// Run implements cluster.Op.
+func (op InstallRelease) Run(ctx context.Context, c *cluster.Client, report graph.Report) error {
+	u := op.Unit
+	op.Install.Lookups = c.Lookups(u, nil)
+	// The notes are not quoted, since charts put passwords in them.
+	op.Install.Notes = func() {
+		c.Say(fmt.Sprintf("%s has notes for its users. To read them: helm get notes %s --namespace %s", u.Key, u.Release, u.Namespace))
+	}
+	return c.Releases.Install(ctx, op.Install, report)
+}
+
+// Reapply applies some of a release's objects as its record has them, and waits for some.
+type Reapply struct {
+	graph.Limit
+	History release.History
+	Objects []*chart.Object
+	Await   []kube.Ref
+}
+
+// Run implements cluster.Op.
+func (op Reapply) Run(ctx context.Context, c *cluster.Client, report graph.Report) error {
+	if err := c.Releases.Apply(ctx, op.History, op.Objects, false, report); err != nil {
+		return err
+	}
+	return c.Kube.Wait(ctx, op.Await, kube.HealthOf, report)
+}
+
+// Restore puts back deleted objects with generated values.
+type Restore struct {
+	graph.Limit
+	History release.History
+	Objects []*chart.Object
+}
+
+// Run implements cluster.Op.
+func (op Restore) Run(ctx context.Context, c *cluster.Client, report graph.Report) error {
+	return c.Releases.Restore(ctx, op.History, op.Objects, report)
+}

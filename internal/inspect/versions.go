@@ -1,0 +1,128 @@
+package inspect
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/eks-slipway/slipway/diag"
+	"github.com/eks-slipway/slipway/internal/cloud"
+	"github.com/eks-slipway/slipway/internal/desired"
+	"github.com/eks-slipway/slipway/internal/pins"
+	"github.com/eks-slipway/slipway/internal/resolve"
+	"github.com/eks-slipway/slipway/internal/session"
+)
+
+// Relock is what Lock did.
+type Relock struct {
+	File          string
+	Before, After pins.Set
+	Notes         []string
+}
+
+// Lock writes the lock file. It keeps the pins that still apply, but for those of the add-ons to update.
+func Lock(ctx context.Context, s *session.Session, update bool) (*Relock, error) {
+	if s.Source.Base.LockFile == "" {
+		return nil, errors.New("a blueprint that is built in Go needs LockFile")
+	}
+	e, err := expand(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	moves := func(key string) bool {
+		addon, _, _ := strings.Cut(key, "/")
+		return update && (len(e.Only) == 0 || slices.Contains(e.Only, addon) || slices.Contains(e.Only, key))
+	}
+	kept := maps.Clone(e.Pins.Set)
+	// Without EKS to ask, a managed add-on's pin is better than none.
+	maps.DeleteFunc(kept, func(key string, pin pins.Pin) bool { return moves(key) && (pin.EKS == "" || e.aws != nil) })
+	components, findings := e.components(kept)
+	if err := cmp.Or(findings.Err(), known(components, e.Only)); err != nil {
+		return nil, err
+	}
+	for _, c := range components {
+		if desired.Published(c) {
+			// The cache may hold what the repository has since published anew.
+			c.Chart.Fresh = moves(c.Key)
+		}
+	}
+	charts, err := e.Renderer.Charts(ctx, components)
+	if err != nil {
+		return nil, err
+	}
+
+	set := pins.Set{}
+	var unasked []string
+	for _, c := range components {
+		switch {
+		case desired.Published(c):
+			set[c.Key] = pins.Pin{Chart: c.Chart.Name, Version: c.Chart.Version, Digest: charts[c].Digest}
+		case c.EKS == nil:
+		case c.EKS.Version == "" && e.aws == nil:
+			unasked = append(unasked, c.Key)
+		default:
+			set[c.Key], err = e.pinManaged(ctx, c, moves(c.Key))
+			if err != nil {
+				return nil, err
+			}
+		}
+	}
+	if len(unasked) > 0 {
+		e.note("Only EKS knows the versions of %s, so they are not pinned.", strings.Join(unasked, ", "))
+	}
+	return &Relock{File: e.Base.LockFile, Before: e.Pins.Set, After: set, Notes: e.notes}, e.writeLock(set)
+}
+
+func known(components []*resolve.Component, names []string) error {
+	var have []string
+	for _, c := range components {
+		have = append(have, c.Addon, c.Key)
+	}
+	for _, name := range names {
+		if !slices.Contains(have, name) {
+			return resolve.NoSuchAddon(name, have)
+		}
+	}
+	return nil
+}
+
+func (e *expanded) pinManaged(ctx context.Context, c *resolve.Component, update bool) (pins.Pin, error) {
+	pin := pins.Pin{EKS: c.EKS.Name, Version: c.EKS.Version, Kubernetes: desired.MinorText(e.target.Facts.Minor)}
+	if pin.Version != "" {
+		return pin, nil
+	}
+	offer, err := e.offer(ctx, c)
+	pin.Version = offer.Unpinned
+	if update {
+		pin.Version = offer.Recommended
+	}
+	return pin, err
+}
+
+func (e *expanded) offer(ctx context.Context, c *resolve.Component) (cloud.AddonOffer, error) {
+	offer, err := e.aws.AddonOffer(ctx, c.EKS.Name, desired.MinorText(e.target.Facts.Minor))
+	if err == nil && offer.Newest == "" {
+		err = diag.Findings{c.Errorf(diag.VersionMismatch, "EKS has no add-on called %s for Kubernetes %s", c.EKS.Name, desired.MinorText(e.target.Facts.Minor)).
+			WithFix("aws eks describe-addon-versions lists the names and versions")}
+	}
+	return offer, err
+}
+
+func (e *expanded) writeLock(set pins.Set) error {
+	if e.Pins.Set != nil && maps.Equal(e.Pins.Set, set) {
+		return nil
+	}
+	file := pins.File{Blueprints: map[string]pins.Set{}}
+	if e.Pins.File != nil {
+		maps.Copy(file.Blueprints, e.Pins.File.Blueprints)
+	}
+	file.Blueprints[e.Pins.Section] = set
+	text, err := file.Bytes()
+	if err != nil {
+		return err
+	}
+	return writeWhole(e.Base.LockFile, text)
+}
