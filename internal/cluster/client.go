@@ -44,7 +44,8 @@ func NewClient(source *desired.Source, client *kube.Client, kinds kube.Kinds, sa
 
 // Expect tells the client of the kinds that are still to be installed, and of the objects that no removal may delete.
 func (c *Client) Expect(result *render.Result) {
-	kinds := maps.Clone(result.Kinds)
+	kinds := kube.Kinds{}
+	maps.Copy(kinds, result.Kinds)
 	maps.Copy(kinds, c.Releases.Kinds)
 	rendered := map[string]bool{}
 	for _, u := range result.Units {

@@ -92,7 +92,7 @@ func (c *Client) AllowDeletingData(ctx context.Context) error {
 // othersPVCs finds, by id, the PVCs that others own or use, their volumes, and others' snapshots.
 // With loose it also counts workloads that carry nobody's marks.
 func (c *Client) othersPVCs(ctx context.Context, loose bool) (map[string]bool, error) {
-	kinds := append(kube.ClaimKinds(), kube.Core("Pod", "", ""), kube.Ref{APIVersion: "apps/v1", Kind: "StatefulSet"}, kube.Ref{APIVersion: "apps/v1", Kind: "Deployment"})
+	kinds := append(kube.ClaimKinds(), kube.Core("Pod", "", ""), kube.Apps("StatefulSet", ""), kube.Apps("Deployment", ""))
 	objects, err := c.Kube.ListAll(ctx, kinds, kube.Query{})
 	if err != nil {
 		return nil, err

@@ -9,6 +9,7 @@ import (
 
 	"github.com/eks-slipway/slipway/internal/catalog"
 	"github.com/eks-slipway/slipway/internal/chart"
+	"github.com/eks-slipway/slipway/internal/desired"
 	"github.com/eks-slipway/slipway/internal/graph"
 	"github.com/eks-slipway/slipway/internal/kube"
 	"github.com/eks-slipway/slipway/internal/release"
@@ -86,17 +87,16 @@ type Removal struct {
 	Leaving
 }
 
-// Reasons for a removal.
-const (
-	Dropped   = "no longer in the blueprint"
-	TakenDown = "the blueprint is taken down"
-	LetGo     = "no longer managed; it keeps running"
-)
+// LetGo is the reason for the removal of an unmanaged add-on.
+const LetGo = "no longer managed; it keeps running"
 
 // NewRemoval returns a removal that has no operation yet.
-func NewRemoval(id graph.ID, reason string, leaving Leaving) Removal {
-	step := NewStep(id, plan.Delete, reason)
+func NewRemoval(id graph.ID, state *desired.State, leaving Leaving) Removal {
+	step := NewStep(id, plan.Delete, "no longer in the blueprint")
 	step.Addon = leaving.Note.Addon
+	if state.Down {
+		step.Reason = "the blueprint is taken down"
+	}
 	return Removal{step, leaving}
 }
 

@@ -74,10 +74,8 @@ func (c *Client) workloadsOf(ctx context.Context, u *render.Unit) ([]*chart.Obje
 	if u.EKS == nil {
 		return slices.Clone(u.Objects), nil
 	}
-	var kinds []kube.Ref
-	for _, kind := range []string{"DaemonSet", "Deployment", "StatefulSet"} {
-		kinds = append(kinds, kube.Ref{APIVersion: "apps/v1", Kind: kind, Namespace: u.Identity.Namespace})
-	}
+	namespace := u.Identity.Namespace
+	kinds := []kube.Ref{kube.Apps("DaemonSet", namespace), kube.Apps("Deployment", namespace), kube.Apps("StatefulSet", namespace)}
 	found, err := c.Kube.ListAll(ctx, kinds, kube.Query{})
 	var objects []*chart.Object
 	for _, data := range found {
@@ -97,11 +95,11 @@ func (s *Step) EnsureRole(state *desired.State, u *render.Unit, withoutRole []ku
 	for _, ref := range withoutRole {
 		s.Changes = append(s.Changes, plan.Change{Object: ref.String(), Field: "pods", From: "without the role", To: "restarted"})
 	}
-	s.Ops = append(s.Ops, RestartPods{graph.Limit(u.Timeout), u, state.SkipsWait(u)})
+	s.Ops = append(s.Ops, restartPods{graph.Limit(u.Timeout), u, state.SkipsWait(u)})
 }
 
-// RestartPods restarts a unit's workloads until their pods have their role. It does as "kubectl rollout restart", so each keeps to its own strategy.
-type RestartPods struct {
+// restartPods restarts a unit's workloads until their pods have their role. It does as "kubectl rollout restart", so each keeps to its own strategy.
+type restartPods struct {
 	graph.Limit
 	Unit   *render.Unit
 	NoWait bool
@@ -110,8 +108,7 @@ type RestartPods struct {
 // maxRestarts allows for EKS, which takes some seconds to learn of a new association.
 const maxRestarts = 4
 
-// Run implements Op.
-func (op RestartPods) Run(ctx context.Context, c *Client, report graph.Report) error {
+func (op restartPods) Run(ctx context.Context, c *Client, report graph.Report) error {
 	for restarts := 0; ; restarts++ {
 		missed, err := c.WithoutRole(ctx, op.Unit)
 		if err != nil || len(missed) == 0 {

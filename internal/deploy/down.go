@@ -21,10 +21,8 @@ import (
 // teardown is the proposal of a down.
 type teardown struct {
 	proposal
-	// goes is set when the cluster itself is deleted.
-	goes bool
-	// outcome is what the cluster's own steps leave. It is nil if there are none, since the cluster could not be asked.
-	outcome *direct.Outcome
+	// keptInCluster is what the cluster's own steps leave, and staying says why each namespace is among that.
+	keptInCluster, staying []string
 }
 
 // Down removes what is ours. It needs neither charts nor secrets, since the records say what there is.
@@ -45,13 +43,13 @@ func Down(ctx context.Context, s *session.Session) (*plan.Plan, error) {
 	if t.clients.AWS != nil {
 		t.kept, err = t.clients.AWS.Kept(ctx)
 	}
-	if t.outcome != nil && !t.goes && err == nil {
-		for _, reason := range t.outcome.Staying {
+	if t.clients.Kube != nil && !t.state.ClusterGoes && err == nil {
+		for _, reason := range t.staying {
 			s.Say(reason)
 		}
 		var labelled []kube.Ref
 		labelled, err = direct.Labelled(ctx, t.live.cluster)
-		t.kept = slices.Concat(t.kept, t.outcome.Kept, cluster.Names(labelled))
+		t.kept = slices.Concat(t.kept, t.keptInCluster, cluster.Names(labelled))
 	}
 	p, unsorted := t.publish(&s.Source.Masker)
 	return p, cmp.Or(err, unsorted)
@@ -80,8 +78,8 @@ func (t *teardown) plan(ctx context.Context, s *session.Session) error {
 		return cmp.Or(err, clients.Findings.Err())
 	}
 	// Warnings about a cluster's settings no longer matter.
-	t.proposal = proposal{observation: &observation{clients: clients, state: s.Source.Nothing()}, graph: &graph.Graph{}, findings: diag.Findings{}}
-	t.goes = t.state.Base.Cluster.Managed() && clients.AWS.Facts().Ours
+	goes := s.Source.Base.Cluster.Managed() && clients.AWS.Facts().Ours
+	t.proposal = proposal{observation: &observation{clients: clients, state: s.Source.Nothing(goes)}, graph: &graph.Graph{}, findings: diag.Findings{}}
 	forAWS := cloud.Teardown{DeleteData: s.Options.DeleteData, Unmanaged: t.state.UnmanagedAddons()}
 	unreachable := clients.Unreachable
 	if clients.Kube != nil {
@@ -95,15 +93,15 @@ func (t *teardown) plan(ctx context.Context, s *session.Session) error {
 	}
 	t.graph.Add(t.aws...)
 	if clients.Kube != nil && unreachable == nil {
-		unreachable = t.addRemovals(ctx)
+		unreachable = t.addRemovals(ctx, s)
 	}
-	if unreachable != nil && (!t.goes || ctx.Err() != nil) {
+	if unreachable != nil && (!goes || ctx.Err() != nil) {
 		return unreachable
 	}
 	if unreachable != nil {
 		t.note("The add-ons are not removed one by one, and what they made in AWS is swept up: %v", unreachable)
 	}
-	if t.outcome == nil {
+	if clients.Kube == nil || unreachable != nil {
 		// The hub must forget a cluster that is already gone, too.
 		engine, err := delivery.Find(ctx, s, nil)
 		if err != nil {
@@ -112,13 +110,13 @@ func (t *teardown) plan(ctx context.Context, s *session.Session) error {
 		t.live = &live{engine: engine, gitops: &delivery.Snapshot{Inventory: engine.Inventory}}
 	}
 	t.notes = append(t.notes, t.live.gitops.Notes...)
-	if t.goes {
+	if goes {
 		t.note("The cluster %s is deleted, and every Kubernetes object in it is lost.", t.state.Base.Name)
 	}
-	if t.goes && forAWS.Volumes == nil && clients.AWS.Facts().Active {
+	if goes && forAWS.Volumes == nil && clients.AWS.Facts().Active {
 		t.note("The cluster cannot say what its volumes' reclaim policies are, so they are all kept, by any later down too.")
 	}
-	return delivery.MergeDown(t.graph, t.state, t.live.gitops, t.goes)
+	return delivery.MergeDown(t.graph, t.state, t.live.gitops)
 }
 
 func (t *teardown) note(format string, args ...any) {
@@ -135,7 +133,7 @@ func (t *teardown) observeOwnership(ctx context.Context, s *session.Session, for
 	if err := c.ObserveUnmanaged(ctx); err != nil {
 		return err
 	}
-	if t.goes {
+	if t.state.ClusterGoes {
 		volumes, err := c.Volumes(ctx)
 		if err != nil {
 			// Nothing is deleted for want of knowing, so this need not stop the teardown.
@@ -156,23 +154,25 @@ func (t *teardown) observeOwnership(ctx context.Context, s *session.Session, for
 }
 
 // addRemovals observes, decides and merges the steps in the cluster.
-func (t *teardown) addRemovals(ctx context.Context) (err error) {
-	t.live.gitops, err = delivery.ObserveDown(ctx, t.live.engine, t.goes)
+func (t *teardown) addRemovals(ctx context.Context, s *session.Session) error {
+	if err := t.compare(ctx, pass{}); err != nil {
+		return err
+	}
+	decisions, findings := t.decide(s.Source)
+	if err := findings.Err(); err != nil {
+		return err
+	}
+	c := t.live.cluster
+	remains, err := direct.ObserveRemains(ctx, c, t.state, t.live.direct, t.graph, decisions.Removals)
 	if err != nil {
 		return err
 	}
-	snapshot, err := direct.ObserveDown(ctx, t.live.cluster, t.goes, t.graph, t.live.gitops.Reviews())
-	if err != nil {
-		return err
+	t.keptInCluster, t.staying = direct.MergeDown(t.graph, t.state, t.live.direct, remains, decisions.Removals)
+	t.kept = append(t.kept, t.keptInCluster...)
+	for _, h := range c.Sorted(c.OthersRelease) {
+		if t.state.ClusterGoes {
+			t.note("The release %s of the owner %q goes with the cluster.", h, h.Last().Owner)
+		}
 	}
-	decisions := direct.DecideDown(t.state, snapshot)
-	decisions = cluster.Join(decisions, delivery.DecideDown(t.state, t.live.gitops, decisions))
-	if err := decisions.Findings(t.state).Err(); err != nil {
-		return err
-	}
-	outcome := direct.MergeDown(t.graph, t.state, snapshot, decisions.Removals)
-	t.outcome = &outcome
-	t.notes = append(t.notes, outcome.Lost...)
-	t.kept = append(t.kept, outcome.Kept...)
 	return nil
 }

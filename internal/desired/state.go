@@ -32,12 +32,15 @@ type State struct {
 	Delivery      *gitops.Delivery
 	Undeliverable diag.Findings
 
+	// Down is set for a teardown, and ClusterGoes if that deletes the cluster itself.
+	Down, ClusterGoes bool
+
 	secrets map[string]string
 }
 
 // Nothing returns the state that a teardown wants.
-func (s *Source) Nothing() *State {
-	return &State{Request: s.Request, Blueprint: s.Base, Result: &render.Result{Order: &graph.Graph{}}}
+func (s *Source) Nothing(clusterGoes bool) *State {
+	return &State{Request: s.Request, Blueprint: s.Base, Result: &render.Result{Order: &graph.Graph{}}, Down: true, ClusterGoes: clusterGoes}
 }
 
 // Resolve returns a state that has components, and is not rendered.

@@ -61,14 +61,13 @@ func stays(namespace kube.Ref, reason string) string {
 	return fmt.Sprintf("The namespace %s stays: %s.", namespace.Name, reason)
 }
 
-// DeleteNamespace deletes a namespace of ours, unless it still holds anything.
-type DeleteNamespace struct {
+// deleteNamespace deletes a namespace of ours, unless it still holds anything.
+type deleteNamespace struct {
 	graph.Limit
 	Ref kube.Ref
 }
 
-// Run implements cluster.Op.
-func (op DeleteNamespace) Run(ctx context.Context, c *cluster.Client, report graph.Report) error {
+func (op deleteNamespace) Run(ctx context.Context, c *cluster.Client, report graph.Report) error {
 	contents, err := observeContents(ctx, c, op.Ref)
 	if err != nil {
 		return err

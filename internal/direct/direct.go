@@ -61,11 +61,11 @@ func Observe(ctx context.Context, c *cluster.Client, state *desired.State, dryRu
 	for i, u := range units {
 		s.Units[u.Key] = found[i]
 	}
-	s.Leaving, err = observeLeaving(ctx, c, state, true)
+	s.Leaving, err = observeLeaving(ctx, c, state)
 	if err != nil {
 		return nil, err
 	}
-	s.EKSObjects, err = reviewEKSObjects(ctx, c, c.EKSAddons)
+	s.EKSObjects, err = reviewEKSObjects(ctx, c)
 	return s, err
 }
 
@@ -104,7 +104,7 @@ func Decide(state *desired.State, s *Snapshot) cluster.Decisions {
 	d := decider{Snapshot: s, state: state}
 	units := slices.DeleteFunc(slices.Clone(state.Result.Units), func(u *render.Unit) bool { return !state.InstallsDirectly(u) })
 	d.changing = d.changingGroups(units)
-	decisions := cluster.Decisions{Removals: d.removals(cluster.Dropped)}
+	decisions := cluster.Decisions{Removals: d.removals()}
 	for _, namespace := range state.Result.Namespaces {
 		decisions.Steps = append(decisions.Steps, d.namespace(namespace))
 	}
@@ -125,7 +125,7 @@ func (d decider) unit(u *render.Unit, found *Unit) *cluster.Step {
 		step.Set(plan.Update, "the chart looks up what another add-on is about to make")
 	}
 	if found.Release.Early && step.Action != plan.None {
-		step.Ops = []graph.Op{InstallAfterLookup{State: d.state, Unit: u, Planned: step.Ops}}
+		step.Ops = []graph.Op{installAfterLookup{State: d.state, Unit: u, Planned: step.Ops}}
 	}
 	step.EnsureRole(d.state, u, found.WithoutRole)
 	return step

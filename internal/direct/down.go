@@ -2,96 +2,121 @@ package direct
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
+	"github.com/eks-slipway/slipway/internal/catalog"
+	"github.com/eks-slipway/slipway/internal/chart"
 	"github.com/eks-slipway/slipway/internal/cloud"
 	"github.com/eks-slipway/slipway/internal/cluster"
 	"github.com/eks-slipway/slipway/internal/desired"
 	"github.com/eks-slipway/slipway/internal/graph"
+	"github.com/eks-slipway/slipway/internal/kube"
 )
 
-// Teardown is all that DecideDown needs to know of the cluster.
-type Teardown struct {
-	Snapshot
-	// Drain is set for a cluster that is to be deleted, and Leftovers for one that lives on.
-	Drain     *Drain
-	Leftovers *Leftovers
+// Remains is what a teardown has to deal with besides the removals: Drain in a cluster that is to be deleted, and otherwise Leftovers.
+type Remains struct {
+	Drain     Drain
+	Leftovers Leftovers
 }
 
-// ObserveDown reads what a teardown removes. goes says that the cluster is to be deleted.
-// aws has AWS's steps, and delivered are the verdicts on what a GitOps engine has installed.
-func ObserveDown(ctx context.Context, c *cluster.Client, goes bool, aws *graph.Graph, delivered []cluster.Review) (*Teardown, error) {
-	t := &Teardown{Snapshot: Snapshot{Inventory: c.Inventory}}
-	var err error
-	t.Leaving, err = observeLeaving(ctx, c, c.Source.Nothing(), !goes)
-	if err != nil {
-		return nil, err
-	}
-	if goes {
-		t.Drain, err = observeDrain(ctx, c)
-		return t, err
-	}
-	t.EKSObjects, err = reviewEKSObjects(ctx, c, deletedBy(aws, c.EKSAddons))
-	if err != nil {
-		return nil, err
+// ObserveRemains reads that. aws has AWS's steps.
+func ObserveRemains(ctx context.Context, c *cluster.Client, state *desired.State, s *Snapshot, aws *graph.Graph, removals []cluster.Removal) (r Remains, err error) {
+	if state.ClusterGoes {
+		r.Drain, err = observeDrain(ctx, c)
+		return r, err
 	}
 	var reviews []cluster.Review
-	for _, l := range t.Leaving {
-		reviews = append(reviews, l.Review)
+	for _, removal := range removals {
+		reviews = append(reviews, removal.Review)
 	}
-	reviews = append(reviews, delivered...)
-	for _, a := range c.EKSAddons {
-		reviews = append(reviews, t.EKSObjects[a.Name])
+	for _, a := range deletedBy(aws, s.EKSAddons) {
+		reviews = append(reviews, s.EKSObjects[a.Name])
 	}
-	t.Leftovers, err = observeLeftovers(ctx, c, reviews)
-	return t, err
+	r.Leftovers, err = observeLeftovers(ctx, c, reviews)
+	return r, err
 }
 
-// DecideDown returns the removals of all the owner's releases.
-func DecideDown(state *desired.State, t *Teardown) cluster.Decisions {
-	return cluster.Decisions{Removals: decider{Snapshot: &t.Snapshot, state: state}.removals(cluster.TakenDown)}
-}
-
-// Outcome is what a teardown has to say besides its steps.
-type Outcome struct {
-	Kept []string
-	// Lost are notes on what goes with a cluster, and Staying say why each namespace stays on one that lives on.
-	Lost, Staying []string
-}
-
-// MergeDown adds the removals and all that follows them to a graph that has AWS's steps.
-func MergeDown(g *graph.Graph, state *desired.State, t *Teardown, removals []cluster.Removal) Outcome {
-	var outcome Outcome
-	steps := &graph.Graph{}
+// MergeDown adds a teardown's removals, and all that follows them, to a graph that has AWS's steps.
+// It returns what is kept, and says why each namespace stays.
+func MergeDown(g *graph.Graph, state *desired.State, s *Snapshot, remains Remains, removals []cluster.Removal) (kept, staying []string) {
 	// What a whole teardown deletes is not listed object by object, and what it keeps is among the leftovers.
 	for _, r := range removals {
-		r.Changes, r.Kept = nil, nil
+		r.Changes = nil
 	}
-	removals = slices.Concat(removals, decider{Snapshot: &t.Snapshot, state: state}.eksRemovals(g))
+	removals = slices.Concat(removals, decider{Snapshot: s, state: state}.eksRemovals(g))
+	steps := &graph.Graph{}
 	for _, r := range removals {
 		r.Kept = nil
 		steps.Add(&r.Step.Step)
 	}
 	cluster.Reverse(steps, removals)
-	if t.Drain != nil {
-		t.Drain.decide(steps, removals)
-		for _, h := range t.Sorted(t.OthersRelease) {
-			outcome.Lost = append(outcome.Lost, fmt.Sprintf("The release %s of the owner %q goes with the cluster.", h, h.Last().Owner))
-		}
-	} else {
-		outcome = t.Leftovers.decide(steps, removals)
-	}
-	for _, a := range deletedBy(g, t.EKSAddons) {
-		outcome.Kept = append(outcome.Kept, cluster.Names(a.Unsure)...)
+	remains.Drain.decide(steps, removals)
+	kept, staying = remains.Leftovers.decide(steps, removals)
+	for _, a := range deletedBy(g, s.EKSAddons) {
+		kept = append(kept, cluster.Names(a.Unsure)...)
 	}
 	g.Add(steps.Steps()...)
 	for _, step := range steps.Steps() {
 		g.Prefer(cloud.VolumesStep(), step.ID, "no more volumes are made after that")
 		g.Require(cloud.DrainedStep(), step.ID, "it needs nodes, the network and its IAM role")
-		if t.Drain != nil {
+		if state.ClusterGoes {
 			step.Ops = []graph.Op{cluster.BestEffort{Step: step.ID, Ops: step.Ops}}
 		}
 	}
-	return outcome
+	return kept, staying
+}
+
+// Drain is all that has something in AWS in a cluster that is to be deleted, whoever made it. It goes while its controllers still run.
+type Drain struct{ LoadBalancers, NodePools []kube.Ref }
+
+func nodeKinds() []kube.Ref {
+	return []kube.Ref{{APIVersion: "karpenter.sh/v1", Kind: "NodePool"}, {APIVersion: "karpenter.sh/v1", Kind: "NodeClaim"}}
+}
+
+func observeDrain(ctx context.Context, c *cluster.Client) (Drain, error) {
+	kinds := []kube.Ref{kube.Core("Service", "", ""), {APIVersion: "networking.k8s.io/v1", Kind: "Ingress"}, {APIVersion: "gateway.networking.k8s.io/v1", Kind: "Gateway"}}
+	objects, err := c.Kube.ListAll(ctx, kinds, kube.Query{})
+	found := Drain{LoadBalancers: kube.RefsOf(slices.DeleteFunc(objects, func(live map[string]any) bool { return !kube.WantsBalancer(live) }))}
+	// Under Auto Mode the pools are EKS's, which ends their nodes with the cluster.
+	if err == nil && !c.Source.Base.Cluster.AutoMode {
+		found.NodePools, err = c.Find(ctx, "", nodeKinds()...)
+	}
+	return found, err
+}
+
+func (d Drain) decide(g *graph.Graph, removals []cluster.Removal) {
+	balancers, pools := graph.Cluster.ID("balancers"), graph.Cluster.ID("node-pools")
+	if len(d.LoadBalancers) > 0 {
+		g.Add(deletion(balancers, "load balancers go while their controller runs", d.LoadBalancers, deleteObjects{Deletion: kube.Deletion{Refs: d.LoadBalancers}}))
+	}
+	if len(d.NodePools) > 0 {
+		g.Add(deletion(pools, "Karpenter's nodes go while it runs", d.NodePools, deleteNodePools{}))
+	}
+	g.Require(pools, balancers, "their controller may run on those nodes")
+	for _, r := range removals {
+		g.Require(r.ID, balancers, "load balancers go first")
+		if r.Has(catalog.Karpenter) || slices.ContainsFunc(r.Objects, func(o *chart.Object) bool { return o.Group() == "karpenter.sh" }) {
+			g.Require(r.ID, pools, "Karpenter's nodes go first")
+		}
+	}
+	for _, r := range removals {
+		g.Prefer(pools, r.ID, "its hooks and controllers may run on those nodes")
+	}
+}
+
+// deleteNodePools deletes disruption budgets first, since a node that has nowhere to drain to would wait for ever.
+// It looks twice, since a pool may have made one more NodeClaim while it was being deleted.
+type deleteNodePools struct{ graph.Limit }
+
+func (deleteNodePools) Run(ctx context.Context, c *cluster.Client, report graph.Report) error {
+	for _, kinds := range [][]kube.Ref{{{APIVersion: "policy/v1", Kind: "PodDisruptionBudget"}}, nodeKinds(), nodeKinds()} {
+		refs, err := c.Find(ctx, "", kinds...)
+		if err == nil {
+			err = c.Releases.Guard().Remove(ctx, kube.Deletion{Refs: refs}, report)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }

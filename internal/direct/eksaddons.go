@@ -70,9 +70,9 @@ func leftByEKS(a cluster.EKSAddon) kube.Deletion {
 	}}
 }
 
-func reviewEKSObjects(ctx context.Context, c *cluster.Client, addons []cluster.EKSAddon) (map[string]cluster.Review, error) {
+func reviewEKSObjects(ctx context.Context, c *cluster.Client) (map[string]cluster.Review, error) {
 	reviews := map[string]cluster.Review{}
-	for _, a := range addons {
+	for _, a := range c.EKSAddons {
 		if a.Stays || a.Purge {
 			continue
 		}
@@ -101,11 +101,11 @@ func (d decider) eksRemovals(g *graph.Graph) []cluster.Removal {
 		if !leaves {
 			continue
 		}
-		r := cluster.NewRemoval(graph.Objects.ID(a.Name), "EKS would delete the add-on's data too, so Slipway deletes the rest",
-			cluster.Leaving{Note: release.Note{Addon: a.Addon}, Review: review})
+		r := cluster.NewRemoval(graph.Objects.ID(a.Name), d.state, cluster.Leaving{Note: release.Note{Addon: a.Addon}})
+		r.Reason = "EKS would delete the add-on's data too, so Slipway deletes the rest"
 		r.Prune(review)
 		r.Kept = append(r.Kept, cluster.Names(a.Unsure)...)
-		r.Ops = []graph.Op{Delete{cluster.DefaultLimit, leftByEKS(a)}}
+		r.Ops = []graph.Op{deleteObjects{cluster.DefaultLimit, leftByEKS(a)}}
 		removals = append(removals, r)
 	}
 	return removals

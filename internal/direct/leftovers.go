@@ -38,36 +38,35 @@ func keptKeys(ctx context.Context, c *cluster.Client) ([]kube.Ref, error) {
 	return c.Find(ctx, kube.KeptLabel+","+kube.OwnerLabel+"="+c.Owner, kube.KeyKinds()...)
 }
 
-func observeLeftovers(ctx context.Context, c *cluster.Client, reviews []cluster.Review) (*Leftovers, error) {
+func observeLeftovers(ctx context.Context, c *cluster.Client, reviews []cluster.Review) (Leftovers, error) {
+	var l Leftovers
 	known, err := Labelled(ctx, c)
 	if err != nil {
-		return nil, err
+		return l, err
 	}
 	for _, review := range reviews {
 		known = kube.Union(known, kube.Union(review.Kept, review.Swept))
 	}
-	l := &Leftovers{}
-	var rest []kube.Ref
 	for _, ref := range known {
 		if !ref.Is("", "Namespace") {
-			rest = append(rest, ref)
+			l.Kept = append(l.Kept, ref)
 			continue
 		}
 		contents, err := observeContents(ctx, c, ref)
 		if err != nil {
-			return nil, err
+			return l, err
 		}
 		l.Namespaces = append(l.Namespaces, contents)
 	}
-	if !c.Source.DeleteData {
-		l.Kept = rest
-		return l, nil
+	if c.Source.DeleteData {
+		err = l.observeData(ctx, c)
 	}
-	return l, l.observeData(ctx, c, slices.DeleteFunc(rest, func(ref kube.Ref) bool { return !ref.IsData() }))
+	return l, err
 }
 
-// observeData asks the guard which of the data that is ours may go.
-func (l *Leftovers) observeData(ctx context.Context, c *cluster.Client, data []kube.Ref) error {
+// observeData asks the guard which of the kept data may go after all.
+func (l *Leftovers) observeData(ctx context.Context, c *cluster.Client) error {
+	data := slices.DeleteFunc(l.Kept, func(ref kube.Ref) bool { return !ref.IsData() })
 	review, err := c.Review(ctx, kube.Deletion{Refs: data})
 	if err != nil {
 		return err
@@ -119,9 +118,9 @@ func customObjects(ctx context.Context, c *cluster.Client, crds []kube.Ref) (loo
 }
 
 // decide adds what follows the removals in g: data if that was asked for, and then namespaces.
-func (l *Leftovers) decide(g *graph.Graph, removals []cluster.Removal) Outcome {
+func (l *Leftovers) decide(g *graph.Graph, removals []cluster.Removal) (kept, staying []string) {
 	l.decideData(g, removals)
-	outcome := Outcome{Kept: cluster.Names(l.Kept)}
+	kept = cluster.Names(l.Kept)
 	earlier := slices.Clone(g.Steps())
 	for _, n := range l.Namespaces {
 		// With nothing else to remove, what a namespace holds is already known, and a second down is empty.
@@ -129,32 +128,32 @@ func (l *Leftovers) decide(g *graph.Graph, removals []cluster.Removal) Outcome {
 		if len(earlier) == 0 {
 			reason = n.Any
 		}
-		if i := slices.IndexFunc(l.Kept, func(kept kube.Ref) bool { return kept.Namespace == n.Name }); i >= 0 {
+		if i := slices.IndexFunc(l.Kept, func(ref kube.Ref) bool { return ref.Namespace == n.Name }); i >= 0 {
 			reason = cmp.Or(reason, "it holds "+l.Kept[i].String())
 		}
 		if reason != "" {
-			outcome.Kept = append(outcome.Kept, n.String())
-			outcome.Staying = append(outcome.Staying, stays(n.Ref, reason))
+			kept = append(kept, n.String())
+			staying = append(staying, stays(n.Ref, reason))
 			continue
 		}
-		step := deletion(graph.Namespace.ID(n.Name), "it is ours, and goes unless it holds others' objects", nil, DeleteNamespace{cluster.DefaultLimit, n.Ref})
+		step := deletion(graph.Namespace.ID(n.Name), "it is ours, and goes unless it holds others' objects", nil, deleteNamespace{cluster.DefaultLimit, n.Ref})
 		for _, other := range earlier {
 			step.Need(other.ID, "a namespace goes after its contents")
 		}
 		g.Add(step)
 	}
-	return outcome
+	return kept, staying
 }
 
 func (l *Leftovers) decideData(g *graph.Graph, removals []cluster.Removal) {
 	objects, crds, pvcs := graph.Cluster.ID("custom-objects"), graph.Cluster.ID("crds"), graph.Cluster.ID("claims")
 	if len(l.CRDs) > 0 {
 		reason := fmt.Sprintf("custom objects go with --delete-data, while their controllers run: %d in all", l.CustomObjects)
-		g.Add(deletion(objects, reason, nil, DeleteCustomObjects{cluster.DefaultLimit, l.CRDs}))
-		g.Add(deletion(crds, "CRDs go with --delete-data", l.CRDs, DeleteCRDs{cluster.DefaultLimit, l.CRDs}))
+		g.Add(deletion(objects, reason, nil, deleteCustomObjects{cluster.DefaultLimit, l.CRDs}))
+		g.Add(deletion(crds, "CRDs go with --delete-data", l.CRDs, deleteCRDs{cluster.DefaultLimit, l.CRDs}))
 	}
 	if len(l.PVCs) > 0 {
-		g.Add(deletion(pvcs, "claims go with --delete-data", l.PVCs, DeletePVCs{cluster.DefaultLimit, l.Kept}))
+		g.Add(deletion(pvcs, "claims go with --delete-data", l.PVCs, deletePVCs{cluster.DefaultLimit, l.Kept}))
 	}
 	g.Require(crds, objects, "their objects go first")
 	g.Require(pvcs, objects, "their controllers would make the claims again")
@@ -170,14 +169,13 @@ func (l *Leftovers) decideData(g *graph.Graph, removals []cluster.Removal) {
 	}
 }
 
-// DeleteCustomObjects deletes the objects of some CRDs that belong to no release and have no owner.
-type DeleteCustomObjects struct {
+// deleteCustomObjects deletes the objects of some CRDs that belong to no release and have no owner.
+type deleteCustomObjects struct {
 	graph.Limit
 	CRDs []kube.Ref
 }
 
-// Run implements cluster.Op.
-func (op DeleteCustomObjects) Run(ctx context.Context, c *cluster.Client, report graph.Report) error {
+func (op deleteCustomObjects) Run(ctx context.Context, c *cluster.Client, report graph.Report) error {
 	loose, _, err := customObjects(ctx, c, op.CRDs)
 	if err != nil {
 		return err
@@ -185,26 +183,24 @@ func (op DeleteCustomObjects) Run(ctx context.Context, c *cluster.Client, report
 	return c.Releases.Guard().Remove(ctx, kube.Deletion{Refs: loose, Belongs: c.Releases.Expendable}, report)
 }
 
-// DeleteCRDs deletes those of some CRDs that have our label.
-type DeleteCRDs struct {
+// deleteCRDs deletes those of some CRDs that have our label.
+type deleteCRDs struct {
 	graph.Limit
 	CRDs []kube.Ref
 }
 
-// Run implements cluster.Op.
-func (op DeleteCRDs) Run(ctx context.Context, c *cluster.Client, report graph.Report) error {
+func (op deleteCRDs) Run(ctx context.Context, c *cluster.Client, report graph.Report) error {
 	return c.Releases.Guard().Remove(ctx, kube.Deletion{Refs: op.CRDs, Belongs: c.Labelled}, report)
 }
 
-// DeletePVCs deletes the PVCs, snapshots and volumes that have our label, with the custom objects and passwords that were kept for their sake.
-type DeletePVCs struct {
+// deletePVCs deletes the PVCs, snapshots and volumes that have our label, with the custom objects and passwords that were kept for their sake.
+type deletePVCs struct {
 	graph.Limit
 	// Kept is the data whose passwords stay.
 	Kept []kube.Ref
 }
 
-// Run implements cluster.Op.
-func (op DeletePVCs) Run(ctx context.Context, c *cluster.Client, report graph.Report) error {
+func (op deletePVCs) Run(ctx context.Context, c *cluster.Client, report graph.Report) error {
 	data, err := c.Kube.ListAll(ctx, slices.Concat(kube.ClaimKinds(), kube.VolumeKinds()), kube.Query{Labels: kube.OwnerLabel + "=" + c.Owner, MetadataOnly: true})
 	if err != nil {
 		return err

@@ -84,17 +84,16 @@ func (o *observer) unchanged(ctx context.Context, install release.Install, earli
 	return draft.Omitted(earlier.Objects), true
 }
 
-// InstallAfterLookup runs the planned operations of a unit, unless what its chart looks up has changed in this run.
+// installAfterLookup runs the planned operations of a unit, unless what its chart looks up has changed in this run.
 // It then renders, checks, observes and decides that unit again before it writes.
-type InstallAfterLookup struct {
+type installAfterLookup struct {
 	graph.Limit
 	State   *desired.State
 	Unit    *render.Unit
 	Planned []graph.Op
 }
 
-// Run implements cluster.Op.
-func (op InstallAfterLookup) Run(ctx context.Context, planned *cluster.Client, report graph.Report) error {
+func (op installAfterLookup) Run(ctx context.Context, planned *cluster.Client, report graph.Report) error {
 	source := planned.Source
 	state, u := source.RenderAgain(ctx, op.State, op.Unit, planned.Kube, planned.Releases.Kinds)
 	same := slices.EqualFunc(op.Unit.All(), u.All(), func(a, b *chart.Object) bool { return bytes.Equal(a.JSON, b.JSON) })

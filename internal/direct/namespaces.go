@@ -22,7 +22,7 @@ func (d decider) namespace(n render.Namespace) *cluster.Step {
 		return relabel(live, n.Labels, d.ourLabels(live))
 	}
 	step := cluster.NewStep(graph.Namespace.ID(n.Name), plan.Create, "does not exist")
-	step.Ops = []graph.Op{CreateNamespace{cluster.DefaultLimit, n, live}}
+	step.Ops = []graph.Op{createNamespace{cluster.DefaultLimit, n, live}}
 	return step
 }
 
@@ -64,7 +64,7 @@ func relabel(live map[string]any, want map[string]string, drop []string) *cluste
 	}
 	if len(patch) > 0 {
 		step.Set(plan.Update, "its labels differ")
-		step.Ops = []graph.Op{LabelNamespace{Ref: ref, Labels: patch}}
+		step.Ops = []graph.Op{labelNamespace{Ref: ref, Labels: patch}}
 	}
 	return step
 }
@@ -98,15 +98,14 @@ func (d decider) hasUnmanaged(namespace string) bool {
 		slices.ContainsFunc(d.Holders, func(h cluster.Holder) bool { return inside(h.Release) && h.Unmanaged })
 }
 
-// CreateNamespace makes a namespace, once the terminating one of that name, if any, has gone.
-type CreateNamespace struct {
+// createNamespace makes a namespace, once the terminating one of that name, if any, has gone.
+type createNamespace struct {
 	graph.Limit
 	Namespace   render.Namespace
 	Terminating map[string]any
 }
 
-// Run implements cluster.Op.
-func (op CreateNamespace) Run(ctx context.Context, c *cluster.Client, report graph.Report) error {
+func (op createNamespace) Run(ctx context.Context, c *cluster.Client, report graph.Report) error {
 	if op.Terminating != nil {
 		if err := c.Kube.WaitGone(ctx, []map[string]any{op.Terminating}, report); err != nil {
 			return err
@@ -124,14 +123,13 @@ func (op CreateNamespace) Run(ctx context.Context, c *cluster.Client, report gra
 	})
 }
 
-// LabelNamespace sets a namespace's labels, and removes those whose value is nil.
-type LabelNamespace struct {
+// labelNamespace sets a namespace's labels, and removes those whose value is nil.
+type labelNamespace struct {
 	graph.Limit
 	Ref    kube.Ref
 	Labels map[string]any
 }
 
-// Run implements cluster.Op.
-func (op LabelNamespace) Run(ctx context.Context, c *cluster.Client, _ graph.Report) error {
+func (op labelNamespace) Run(ctx context.Context, c *cluster.Client, _ graph.Report) error {
 	return c.Kube.LabelAs(ctx, kube.LabelManager(c.Owner), op.Ref, op.Labels)
 }

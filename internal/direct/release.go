@@ -21,7 +21,7 @@ const drifted = "drift: live objects differ from the release"
 func (d decider) release(u *render.Unit, r Release) *cluster.Step {
 	step := cluster.UpToDate(u.Step())
 	if len(r.Vanished) > 0 {
-		step.Ops = []graph.Op{Restore{graph.Limit(u.Timeout), d.HistoryOf(u), r.Vanished}}
+		step.Ops = []graph.Op{restore{graph.Limit(u.Timeout), d.HistoryOf(u), r.Vanished}}
 	}
 	if r.Current {
 		d.mend(step, u, r.Objects)
@@ -48,7 +48,7 @@ func (d decider) mend(step *cluster.Step, u *render.Unit, objects []Comparison) 
 			awaited = append(awaited, c.Object)
 		}
 	}
-	op := Reapply{graph.Limit(u.Timeout), d.HistoryOf(u), differing(objects), d.state.Wait(u).Refs(awaited)}
+	op := reapply{graph.Limit(u.Timeout), d.HistoryOf(u), differing(objects), d.state.Wait(u).Refs(awaited)}
 	if len(op.Objects) > 0 {
 		step.Set(plan.Update, drifted)
 	}
@@ -104,7 +104,7 @@ func (d decider) revise(step *cluster.Step, u *render.Unit, r Release) {
 	install.Calm = changesHands(d.state, d.Inventory, u, r.Earlier)
 	// A release that only changes hands is not upgraded, so its migrations need not run again.
 	install.NoHooks = install.Calm && len(step.Changes) == 0 && r.Earlier.RanHooks(r.Next.Hooks)
-	step.Ops = append(step.Ops, InstallRelease{Unit: u, Install: install})
+	step.Ops = append(step.Ops, installRelease{Unit: u, Install: install})
 }
 
 // whyRevised returns the most telling reason for a new revision of a release of ours.
@@ -157,15 +157,14 @@ func changesHands(state *desired.State, inv cluster.Inventory, u *render.Unit, e
 	return mayAdopt(state, inv, u) && (earlier.Good == nil || !earlier.Good.Ours() || standing == cluster.Foreign)
 }
 
-// InstallRelease writes a release's next revision.
-type InstallRelease struct {
+// installRelease writes a release's next revision.
+type installRelease struct {
 	graph.Limit
 	Unit    *render.Unit
 	Install release.Install
 }
 
-// Run implements cluster.Op.
-func (op InstallRelease) Run(ctx context.Context, c *cluster.Client, report graph.Report) error {
+func (op installRelease) Run(ctx context.Context, c *cluster.Client, report graph.Report) error {
 	u := op.Unit
 	op.Install.Lookups = c.Lookups(u, nil)
 	// The notes are not quoted, since charts put passwords in them.
@@ -175,30 +174,28 @@ func (op InstallRelease) Run(ctx context.Context, c *cluster.Client, report grap
 	return c.Releases.Install(ctx, op.Install, report)
 }
 
-// Reapply applies some of a release's objects as its record has them, and waits for some.
-type Reapply struct {
+// reapply applies some of a release's objects as its record has them, and waits for some.
+type reapply struct {
 	graph.Limit
 	History release.History
 	Objects []*chart.Object
 	Await   []kube.Ref
 }
 
-// Run implements cluster.Op.
-func (op Reapply) Run(ctx context.Context, c *cluster.Client, report graph.Report) error {
+func (op reapply) Run(ctx context.Context, c *cluster.Client, report graph.Report) error {
 	if err := c.Releases.Apply(ctx, op.History, op.Objects, false, report); err != nil {
 		return err
 	}
 	return c.Kube.Wait(ctx, op.Await, kube.HealthOf, report)
 }
 
-// Restore puts back deleted objects with generated values.
-type Restore struct {
+// restore puts back deleted objects with generated values.
+type restore struct {
 	graph.Limit
 	History release.History
 	Objects []*chart.Object
 }
 
-// Run implements cluster.Op.
-func (op Restore) Run(ctx context.Context, c *cluster.Client, report graph.Report) error {
+func (op restore) Run(ctx context.Context, c *cluster.Client, report graph.Report) error {
 	return c.Releases.Restore(ctx, op.History, op.Objects, report)
 }

@@ -23,8 +23,8 @@ type Leaving struct {
 	Refs []kube.Ref
 }
 
-// observeLeaving reads the releases of ours that a state does not have, and with review asks the guard about each.
-func observeLeaving(ctx context.Context, c *cluster.Client, state *desired.State, review bool) ([]Leaving, error) {
+// observeLeaving reads the releases of ours that a state does not have, and asks the guard about each.
+func observeLeaving(ctx context.Context, c *cluster.Client, state *desired.State) ([]Leaving, error) {
 	histories := c.Sorted(func(h release.History) bool {
 		wanted := slices.ContainsFunc(state.Result.Units, func(u *render.Unit) bool { return u.EKS == nil && u.ReleaseName() == h.String() })
 		// A release that was on its way to or from a GitOps engine goes with the rest of what that has.
@@ -43,7 +43,7 @@ func observeLeaving(ctx context.Context, c *cluster.Client, state *desired.State
 		deletion := earlier.Keys(h).Guard(c.Releases.Prune(h, earlier.Owned()))
 		shipped := c.Releases.Shipped(earlier)
 		l := Leaving{cluster.Leaving{Release: h.String(), Note: cluster.NoteOf(h, earlier), Objects: earlier.Objects}, h, kube.Union(shipped, deletion.Refs)}
-		if review && !state.Unmanaged(l.Note.Addon) {
+		if !state.ClusterGoes && !state.Unmanaged(l.Note.Addon) {
 			l.Review, err = c.ReviewRemoval(ctx, deletion, shipped)
 		}
 		return l, err
@@ -51,7 +51,7 @@ func observeLeaving(ctx context.Context, c *cluster.Client, state *desired.State
 }
 
 // removals decides how the leaving releases go.
-func (d decider) removals(reason string) []cluster.Removal {
+func (d decider) removals() []cluster.Removal {
 	var decided cluster.Decisions
 	for _, l := range d.Leaving {
 		id := graph.Addon.ID(l.Note.Key)
@@ -59,53 +59,50 @@ func (d decider) removals(reason string) []cluster.Removal {
 		if d.state.Result.Order.Step(id) != nil || decided.Removes(id) {
 			id = graph.Release.ID(l.Release)
 		}
-		r := cluster.NewRemoval(id, reason, l.Leaving)
+		r := cluster.NewRemoval(id, d.state, l.Leaving)
 		r.Prune(l.Review)
-		r.Ops = []graph.Op{UninstallRelease{History: l.History, Wait: l.Limit().Timeout()}}
+		r.Ops = []graph.Op{uninstallRelease{History: l.History, Wait: l.Limit().Timeout()}}
 		if l.History.Untrusted {
 			r.Reason += "; its hooks are not run, since a team can write its record"
 		}
 		if d.state.Unmanaged(l.Note.Addon) {
 			r.Set(plan.Update, cluster.LetGo)
 			// The records go last, since they say that there is work left.
-			r.Ops = []graph.Op{cluster.Disown{Leaving: l.Leaving, Refs: l.Refs}, DisownRelease{History: l.History}}
+			r.Ops = []graph.Op{cluster.Disown{Leaving: l.Leaving, Refs: l.Refs}, disownRelease{History: l.History}}
 		}
 		decided.Removals = append(decided.Removals, r)
 	}
 	return decided.Removals
 }
 
-// UninstallRelease removes a release, and keeps its data. Wait bounds each of its waits.
-type UninstallRelease struct {
+// uninstallRelease removes a release, and keeps its data. Wait bounds each of its waits.
+type uninstallRelease struct {
 	graph.Limit
 	History release.History
 	Wait    time.Duration
 }
 
-// Run implements cluster.Op.
-func (op UninstallRelease) Run(ctx context.Context, c *cluster.Client, report graph.Report) error {
+func (op uninstallRelease) Run(ctx context.Context, c *cluster.Client, report graph.Report) error {
 	return c.Releases.Uninstall(ctx, op.History, op.Wait, report)
 }
 
-// DisownRelease takes the owner label off a release's records.
-type DisownRelease struct {
+// disownRelease takes the owner label off a release's records.
+type disownRelease struct {
 	graph.Limit
 	History release.History
 }
 
-// Run implements cluster.Op.
-func (op DisownRelease) Run(ctx context.Context, c *cluster.Client, _ graph.Report) error {
+func (op disownRelease) Run(ctx context.Context, c *cluster.Client, _ graph.Report) error {
 	return c.Releases.Disown(ctx, op.History)
 }
 
-// Delete asks the guard to delete objects that belong to no release.
-type Delete struct {
+// deleteObjects asks the guard to delete objects that belong to no release.
+type deleteObjects struct {
 	graph.Limit
 	Deletion kube.Deletion
 }
 
-// Run implements cluster.Op.
-func (op Delete) Run(ctx context.Context, c *cluster.Client, report graph.Report) error {
+func (op deleteObjects) Run(ctx context.Context, c *cluster.Client, report graph.Report) error {
 	return c.Releases.Guard().Remove(ctx, op.Deletion, report)
 }
 

@@ -1,6 +1,9 @@
 package graph
 
-import "strings"
+import (
+	"fmt"
+	"strings"
+)
 
 // Kind is the sort of thing that a step deals with.
 type Kind string
@@ -29,6 +32,14 @@ type ID struct {
 func (k Kind) ID(key string) ID { return ID{k, key} }
 
 func (id ID) String() string { return string(id.Kind) + "/" + id.Key }
+
+// Wrap names the step in an error, which may be nil.
+func (id ID) Wrap(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s: %w", id, err)
+}
 
 // ParseID reads an id that was stored.
 func ParseID(text string) ID {

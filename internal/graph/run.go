@@ -65,9 +65,7 @@ func (g *Graph) Run(ctx context.Context, execute Executor, emit func(plan.Event)
 	for _, s := range steps {
 		o := r.outcomes[s.ID]
 		finished = finished && o.blocker == nil
-		if o.err != nil {
-			failures = append(failures, fmt.Errorf("%s: %w", s.ID, o.err))
-		}
+		failures = append(failures, s.ID.Wrap(o.err))
 	}
 	if !finished && ctx.Err() != nil {
 		failures = append(failures, context.Cause(ctx))

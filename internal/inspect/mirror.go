@@ -2,12 +2,15 @@ package inspect
 
 import (
 	"context"
+	"errors"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 
 	"github.com/eks-slipway/slipway/blueprint"
 	"github.com/eks-slipway/slipway/diag"
+	"github.com/eks-slipway/slipway/internal/catalog"
 	"github.com/eks-slipway/slipway/internal/desired"
 	"github.com/eks-slipway/slipway/internal/resolve"
 	"github.com/eks-slipway/slipway/internal/session"
@@ -48,4 +51,90 @@ func Mirror(ctx context.Context, s *session.Session, dir string) ([]string, erro
 		}
 	}
 	return slices.Sorted(maps.Keys(files)), nil
+}
+
+// Image is the root package's, which documents it.
+type Image struct {
+	Name, Source string
+	Addons       []string
+}
+
+// Images returns the images that the add-ons name, with warnings for those that the mirror does not reach.
+func Images(ctx context.Context, s *session.Session) ([]Image, diag.Findings, []string, error) {
+	e, err := expand(ctx, s)
+	if err != nil {
+		return nil, nil, nil, err
+	}
+	state, err := e.render(ctx)
+	if err != nil {
+		return nil, nil, nil, err
+	}
+	sources, err := e.imageSources(ctx)
+	if err != nil {
+		return nil, nil, nil, err
+	}
+	users := map[string][]string{}
+	var findings diag.Findings
+	for _, u := range state.Result.Units {
+		for _, name := range u.Images() {
+			users[name] = append(users[name], u.Key)
+		}
+		findings = append(findings, u.MissedImages()...)
+	}
+	var images []Image
+	for _, name := range slices.Sorted(maps.Keys(users)) {
+		images = append(images, Image{Name: e.Masker.Text(name), Source: e.Masker.Text(sources[name]), Addons: users[name]})
+	}
+	return images, e.Masker.Findings(findings).Sorted(), append(e.notes, state.UnseenImages()...), nil
+}
+
+func (e *expanded) render(ctx context.Context) (*desired.State, error) {
+	components, findings := e.components(e.Pins.Set)
+	result, more := e.Renderer.Render(ctx, components, e.target.Kubernetes)
+	state := &desired.State{Request: e.Request, Target: e.target, Result: result}
+	return state, e.Report(state, findings, more).Err()
+}
+
+// imageSources takes the mirror out of the blueprint, and returns for each image in it the one that it is a copy of.
+func (e *expanded) imageSources(ctx context.Context) (map[string]string, error) {
+	registry := e.blueprint.Mirror.Images
+	if registry == "" {
+		return nil, nil
+	}
+	e.blueprint.Mirror.Images = ""
+	state, err := e.render(ctx)
+	sources := map[string]string{}
+	for _, u := range state.Result.Units {
+		for _, image := range u.Images() {
+			moved := catalog.MoveImage(image, registry)
+			if moved == image {
+				continue
+			}
+			if other := sources[moved]; other != "" && !catalog.SameImage(other, image) {
+				e.note("%s and %s would both be copied to %s. If they differ, set one of them under values.", other, image, moved)
+			}
+			sources[moved] = image
+		}
+	}
+	return sources, err
+}
+
+// writeWhole leaves no half-written file when it is killed.
+func writeWhole(path string, data []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	f, err := os.CreateTemp(filepath.Dir(path), ".partial-")
+	if err != nil {
+		return err
+	}
+	_, err = f.Write(data)
+	err = errors.Join(err, f.Chmod(0o644), f.Close())
+	if err == nil {
+		err = os.Rename(f.Name(), path)
+	}
+	if err != nil {
+		return errors.Join(err, os.Remove(f.Name()))
+	}
+	return nil
 }

@@ -71,3 +71,8 @@ func Except(refs, others []Ref) []Ref {
 	}
 	return slices.DeleteFunc(slices.Clone(refs), func(ref Ref) bool { return ids[ref.ID()] })
 }
+
+// Apps returns a kind of workload in a namespace, or in all.
+func Apps(kind, namespace string) Ref {
+	return Ref{APIVersion: "apps/v1", Kind: kind, Namespace: namespace}
+}

@@ -174,14 +174,13 @@ func (u Until) reached() func(gitops.Object, gitops.State) bool {
 	return func(_ gitops.Object, s gitops.State) bool { return u == Applied && s.Applied || s.Ready }
 }
 
-// WaitForApp waits for an item that the engine has as it should, and writes nothing.
-type WaitForApp struct {
+// waitForApp waits for an item that the engine has as it should, and writes nothing.
+type waitForApp struct {
 	graph.Limit
 	Item  *gitops.Item
 	Until Until
 }
 
-// Run implements Op.
-func (op WaitForApp) Run(ctx context.Context, r *Runner, report graph.Report) error {
+func (op waitForApp) Run(ctx context.Context, r *Runner, report graph.Report) error {
 	return r.await(ctx, op.Item.Main(), goal{reached: op.Until.reached()}, report)
 }

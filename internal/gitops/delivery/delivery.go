@@ -4,7 +4,6 @@ package delivery
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"sync"
 
@@ -28,7 +27,7 @@ type Snapshot struct {
 	// Leaving are the apps that the blueprint no longer has.
 	Leaving []Leaving
 	// Others is set only for a cluster that is to be deleted.
-	Others StopEngines
+	Others stopEngines
 }
 
 type observer struct {
@@ -43,7 +42,10 @@ type observer struct {
 func Observe(ctx context.Context, c *Client, state *desired.State, dryRuns bool) (*Snapshot, error) {
 	s := &Snapshot{Inventory: c.Inventory, Cluster: c.cluster.Inventory, Items: map[graph.ID]*Item{}}
 	var err error
-	s.Leaving, err = c.observeLeaving(ctx, state, true)
+	s.Leaving, err = c.observeLeaving(ctx, state)
+	if err == nil && state.ClusterGoes {
+		s.Others, err = observeEngines(ctx, c.cluster)
+	}
 	if err != nil || state.Delivery == nil || c.Unreachable != nil {
 		return s, err
 	}
@@ -51,15 +53,12 @@ func Observe(ctx context.Context, c *Client, state *desired.State, dryRuns bool)
 	o := observer{c, state, s.Presence, dryRuns}
 	s.Setup, err = o.setup(ctx)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", gitops.SetupStep(), err)
+		return nil, gitops.SetupStep().Wrap(err)
 	}
 	items := itemsOf(state.Delivery)
 	found, err := kube.Each(ctx, items, func(ctx context.Context, item *gitops.Item) (*Item, error) {
 		found, err := o.item(ctx, item)
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", item.Step, err)
-		}
-		return found, nil
+		return found, item.Step.Wrap(err)
 	})
 	for i, item := range items {
 		s.Items[item.Step] = found[i]
@@ -84,7 +83,7 @@ type decider struct {
 // Decide returns the steps that give the engine what a state has for it, and take away the rest. Its ids differ from those of others.
 func Decide(state *desired.State, s *Snapshot, others cluster.Decisions) cluster.Decisions {
 	d := decider{s, state}
-	decisions := cluster.Decisions{Removals: d.removals(cluster.Dropped, others)}
+	decisions := cluster.Decisions{Removals: d.removals(others)}
 	for _, app := range s.Apps {
 		if u := state.Result.UnitOf(app.ID); u != nil && state.InstallsDirectly(u) {
 			decisions.Handbacks = append(decisions.Handbacks, handback(u, app))

@@ -74,7 +74,7 @@ func (c *Client) history(ctx context.Context, name string) (release.History, err
 }
 
 // protect guards an item's data, and takes the owner label off records from which Flux would copy it to its own revisions.
-func (r *Runner) protect(ctx context.Context, op SyncApp, report graph.Report) error {
+func (r *Runner) protect(ctx context.Context, op syncApp, report graph.Report) error {
 	if err := r.guard(ctx, op.change, report); err != nil || !op.FromHelm || !r.given.Engine.Traits().UsesHelm {
 		return err
 	}
@@ -86,7 +86,7 @@ func (r *Runner) protect(ctx context.Context, op SyncApp, report graph.Report) e
 }
 
 // leaveToEngine makes the engine the only owner of what it has synced. The records go last, since they say that there is work left.
-func (r *Runner) leaveToEngine(ctx context.Context, op SyncApp, report graph.Report) error {
+func (r *Runner) leaveToEngine(ctx context.Context, op syncApp, report graph.Report) error {
 	if err := r.protect(ctx, op, report); err != nil || !op.FromHelm || r.given.Engine.Traits().UsesHelm {
 		return err
 	}
@@ -138,19 +138,18 @@ func handback(u *render.Unit, app App) cluster.Handback {
 	limit := graph.Limit(u.Timeout)
 	return cluster.Handback{
 		Key: u.Key, Reason: fmt.Sprintf("Slipway takes it back from %s", app.engine()), Changes: removed(app.Objects),
-		Before: SuspendApp{limit, app}, After: []graph.Op{TakeBack{limit, app, u}, DeleteApp{limit, app}},
+		Before: suspendApp{limit, app}, After: []graph.Op{takeBack{limit, app, u}, deleteApp{limit, app}},
 	}
 }
 
-// TakeBack makes Helm the only owner of a unit that Slipway has installed again, and deletes what only the engine had of it.
-type TakeBack struct {
+// takeBack makes Helm the only owner of a unit that Slipway has installed again, and deletes what only the engine had of it.
+type takeBack struct {
 	graph.Limit
 	App  App
 	Unit *render.Unit
 }
 
-// Run implements Op.
-func (op TakeBack) Run(ctx context.Context, r *Runner, report graph.Report) error {
+func (op takeBack) Run(ctx context.Context, r *Runner, report graph.Report) error {
 	u, releases := op.Unit, r.cluster.Releases
 	app, err := r.reread(ctx, op.App)
 	if err == nil {

@@ -15,7 +15,7 @@ import (
 // item decides the step that has the engine install an add-on or a workload.
 func (d decider) item(step *cluster.Step, item *gitops.Item) {
 	found, engine := d.Items[item.Step], d.state.Delivery.Engine.String()
-	op := SyncApp{Limit: cluster.DefaultLimit, change: change{item, d.app(item.Step)}, Receipt: receiptFor(d.state, item)}
+	op := syncApp{Limit: cluster.DefaultLimit, change: change{item, d.app(item.Step)}, Receipt: receiptFor(d.state, item)}
 	d.list(step, found.Objects, item.Position, item.Addon())
 	step.Changes = append(step.Changes, removed(without(op.Was.Objects, in(d.Home, item.Objects...)))...)
 	if item.Unit != nil {
@@ -52,14 +52,14 @@ func (d decider) item(step *cluster.Step, item *gitops.Item) {
 		step.Trouble = state.Reason
 	}
 	if step.Action == plan.None && step.Trouble != "" {
-		step.Ops = []graph.Op{WaitForApp{op.Limit, item, op.Until}}
+		step.Ops = []graph.Op{waitForApp{op.Limit, item, op.Until}}
 	}
 	if item.Unit != nil {
 		step.EnsureRole(d.state, item.Unit, found.WithoutRole)
 	}
 }
 
-func (d decider) until(op SyncApp) Until {
+func (d decider) until(op syncApp) Until {
 	switch {
 	case op.Manual:
 	case !d.state.SkipsWait(op.Unit) || op.Unit != nil && op.Unit.Serves:
@@ -71,7 +71,7 @@ func (d decider) until(op SyncApp) Until {
 }
 
 // takeRelease decides whether the engine may have an add-on's release and objects.
-func (d decider) takeRelease(step *cluster.Step, op *SyncApp, found *Item) {
+func (d decider) takeRelease(step *cluster.Step, op *syncApp, found *Item) {
 	u, engine := op.Unit, d.state.Delivery.Engine
 	if op.switchesFrom(engine) {
 		step.Findings = append(step.Findings, u.Errorf(diag.GitOpsUnsupported, "it is %s's, and cannot pass straight to %s", op.Was.engine(), engine).
@@ -125,7 +125,7 @@ func (d decider) checkDataSafety(step *cluster.Step, c change, found *Item) {
 }
 
 // borrow notes the CRDs of a crds/ folder that are someone else's, so that no deletion of data ever takes them.
-func (d decider) borrow(step *cluster.Step, op *SyncApp) {
+func (d decider) borrow(step *cluster.Step, op *syncApp) {
 	op.Receipt.Borrowed = slices.Clone(op.Was.Receipt.Borrowed)
 	for _, o := range op.Unit.CRDs {
 		live := d.Cluster.CRDs[o.Name]
@@ -143,7 +143,7 @@ const placeholders = 2
 
 // compareGenerated finds the changes that Argo CD would drop, because it is told to ignore the field that holds them.
 // A checksum on a pod is then renewed by Slipway, and anything else gets a warning.
-func compareGenerated(step *cluster.Step, op *SyncApp) {
+func compareGenerated(step *cluster.Step, op *syncApp) {
 	op.Receipt.Generated, op.Receipt.Placeholders = map[string]string{}, placeholders
 	// Digests of other placeholders all differ, and say nothing while the engine is given what it has.
 	incomparable := op.Was.Receipt.Placeholders != placeholders && !op.outdated()

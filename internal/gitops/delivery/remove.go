@@ -3,7 +3,6 @@ package delivery
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
@@ -26,15 +25,12 @@ type Leaving struct {
 	Keys release.Keys
 }
 
-// observeLeaving reads the apps that a state does not have, and with review asks the guard about each.
-func (c *Client) observeLeaving(ctx context.Context, state *desired.State, review bool) ([]Leaving, error) {
+// observeLeaving reads the apps that a state does not have, and asks the guard about each.
+func (c *Client) observeLeaving(ctx context.Context, state *desired.State) ([]Leaving, error) {
 	apps := slices.DeleteFunc(slices.Clone(c.Apps), func(app App) bool { return state.Keeps(app.ID) })
 	return kube.Each(ctx, apps, func(ctx context.Context, app App) (Leaving, error) {
-		l, err := c.leaving(ctx, app, review && !state.Unmanaged(app.addon()))
-		if err != nil {
-			return l, fmt.Errorf("%s: %w", app.ID, err)
-		}
-		return l, nil
+		l, err := c.leaving(ctx, app, !state.ClusterGoes && !state.Unmanaged(app.addon()))
+		return l, app.ID.Wrap(err)
 	})
 }
 
@@ -72,24 +68,24 @@ func (a App) spareID() graph.ID { return graph.GitOps.ID(a.ID.String()) }
 func (a App) stepIn(g *graph.Graph) *graph.Step { return cmp.Or(g.Step(a.spareID()), g.Step(a.ID)) }
 
 // removals decides how the leaving apps go.
-func (d decider) removals(reason string, others cluster.Decisions) []cluster.Removal {
+func (d decider) removals(others cluster.Decisions) []cluster.Removal {
 	var removals []cluster.Removal
 	for _, l := range d.Leaving {
 		app, limit := l.App, l.Limit()
-		r := cluster.NewRemoval(app.ID, reason, l.Leaving)
+		r := cluster.NewRemoval(app.ID, d.state, l.Leaving)
 		if d.state.Result.Order.Step(r.ID) != nil || others.Removes(r.ID) {
 			r.ID = app.spareID()
 		}
 		r.Changes = removed(app.Objects)
 		r.Prune(l.Review)
-		var op graph.Op = UninstallApp{App: app, Keys: l.Keys, Wait: limit.Timeout()}
+		var op graph.Op = uninstallApp{App: app, Keys: l.Keys, Wait: limit.Timeout()}
 		if d.state.Unmanaged(app.addon()) {
 			r.Set(plan.Update, cluster.LetGo)
 			op = cluster.Disown{Leaving: l.Leaving, Refs: app.refs()}
 		} else if slices.ContainsFunc(app.installers(), Object.installsElsewhere) {
 			r.Reason += "; its objects are in another cluster, and stay"
 		}
-		r.Ops = []graph.Op{SuspendApp{limit, app}, op, DeleteApp{limit, app}}
+		r.Ops = []graph.Op{suspendApp{limit, app}, op, deleteApp{limit, app}}
 		removals = append(removals, r)
 	}
 	return removals
@@ -108,14 +104,13 @@ func (c *Client) reread(ctx context.Context, app App) (App, error) {
 	return app, err
 }
 
-// SuspendApp stops the engine's work on an app.
-type SuspendApp struct {
+// suspendApp stops the engine's work on an app.
+type suspendApp struct {
 	graph.Limit
 	App App
 }
 
-// Run implements Op.
-func (op SuspendApp) Run(ctx context.Context, r *Runner, report graph.Report) error {
+func (op suspendApp) Run(ctx context.Context, r *Runner, report graph.Report) error {
 	if err := r.suspendForGood(ctx, op.App.installers(), report); err != nil {
 		return err
 	}
@@ -134,8 +129,8 @@ func (op SuspendApp) Run(ctx context.Context, r *Runner, report graph.Report) er
 	})
 }
 
-// UninstallApp deletes a suspended app's objects as it would those of a release. An engine's own deletion would take data too.
-type UninstallApp struct {
+// uninstallApp deletes a suspended app's objects as it would those of a release. An engine's own deletion would take data too.
+type uninstallApp struct {
 	graph.Limit
 	App  App
 	Keys release.Keys
@@ -143,8 +138,7 @@ type UninstallApp struct {
 	Wait time.Duration
 }
 
-// Run implements Op.
-func (op UninstallApp) Run(ctx context.Context, r *Runner, report graph.Report) error {
+func (op uninstallApp) Run(ctx context.Context, r *Runner, report graph.Report) error {
 	app, err := r.reread(ctx, op.App)
 	if err != nil {
 		return err
@@ -183,14 +177,13 @@ func (c *Client) uninstallRelease(ctx context.Context, app App, wait time.Durati
 	return true, c.cluster.Releases.Uninstall(ctx, history, wait, report)
 }
 
-// DeleteApp deletes what the engine was given for an app, and last its receipt.
-type DeleteApp struct {
+// deleteApp deletes what the engine was given for an app, and last its receipt.
+type deleteApp struct {
 	graph.Limit
 	App App
 }
 
-// Run implements Op.
-func (op DeleteApp) Run(ctx context.Context, r *Runner, report graph.Report) error {
+func (op deleteApp) Run(ctx context.Context, r *Runner, report graph.Report) error {
 	app, err := r.reread(ctx, op.App)
 	if err == nil {
 		err = r.orphan(ctx, app.Objects, report)
@@ -222,7 +215,7 @@ func (d decider) unwanted() []Object {
 
 func addCleanup(g *graph.Graph, objects []Object, reason string) {
 	if len(objects) > 0 {
-		g.Add(&graph.Step{ID: cleanupStep(), Action: plan.Delete, Reason: reason, Changes: removed(objects), Ops: []graph.Op{DeleteObjects{cluster.DefaultLimit, objects}}})
+		g.Add(&graph.Step{ID: cleanupStep(), Action: plan.Delete, Reason: reason, Changes: removed(objects), Ops: []graph.Op{deleteObjects{cluster.DefaultLimit, objects}}})
 	}
 }
 
@@ -249,14 +242,13 @@ func (d decider) orderCleanup(g *graph.Graph) {
 	}
 }
 
-// DeleteObjects deletes some of an engine's objects, one after another.
-type DeleteObjects struct {
+// deleteObjects deletes some of an engine's objects, one after another.
+type deleteObjects struct {
 	graph.Limit
 	Objects []Object
 }
 
-// Run implements Op.
-func (op DeleteObjects) Run(ctx context.Context, r *Runner, report graph.Report) error {
+func (op deleteObjects) Run(ctx context.Context, r *Runner, report graph.Report) error {
 	for _, o := range op.Objects {
 		if err := r.orphan(ctx, []Object{o}, report); err != nil {
 			return err

@@ -33,7 +33,7 @@ func (d decider) root(step *cluster.Step, root *gitops.Item) {
 	default:
 		return
 	}
-	step.Ops = []graph.Op{ApplyRoot{cluster.DefaultLimit}}
+	step.Ops = []graph.Op{applyRoot{cluster.DefaultLimit}}
 }
 
 // givenOther reports whether the engine lacks an item, or has it in another form.
@@ -41,11 +41,10 @@ func (inv Inventory) givenOther(item *gitops.Item) bool {
 	return gitops.Annotation(inv.live(item.Main()), gitops.DigestAnnotation) != item.Digest()
 }
 
-// ApplyRoot puts the root in the place of any former one, and has it read the repository.
-type ApplyRoot struct{ graph.Limit }
+// applyRoot puts the root in the place of any former one, and has it read the repository.
+type applyRoot struct{ graph.Limit }
 
-// Run implements Op.
-func (ApplyRoot) Run(ctx context.Context, r *Runner, report graph.Report) error {
+func (applyRoot) Run(ctx context.Context, r *Runner, report graph.Report) error {
 	r.reading.Lock()
 	r.read = false
 	err := errors.Join(r.orphan(ctx, r.formerRoots(r.given), report), r.apply(ctx, in(r.Home, r.given.Root.Objects...), false, report))

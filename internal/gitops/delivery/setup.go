@@ -105,14 +105,13 @@ func (d decider) setup(step *cluster.Step) {
 	default:
 		return
 	}
-	step.Ops = []graph.Op{ApplySetup{cluster.DefaultLimit}}
+	step.Ops = []graph.Op{applySetup{cluster.DefaultLimit}}
 }
 
-// ApplySetup applies the objects of the setup, between two writes of its receipt.
-type ApplySetup struct{ graph.Limit }
+// applySetup applies the objects of the setup, between two writes of its receipt.
+type applySetup struct{ graph.Limit }
 
-// Run implements Op.
-func (ApplySetup) Run(ctx context.Context, r *Runner, report graph.Report) error {
+func (applySetup) Run(ctx context.Context, r *Runner, report graph.Report) error {
 	receipt := Receipt{Step: gitops.SetupStep().String(), Engine: r.given.Engine.Traits().Name, Hub: r.Home}
 	if r.given.Installer != nil {
 		receipt.Installer = r.given.Installer.Key

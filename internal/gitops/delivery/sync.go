@@ -13,8 +13,8 @@ import (
 	"github.com/eks-slipway/slipway/internal/kube"
 )
 
-// SyncApp gives an item to the engine, and waits for it. It can be run again at any point.
-type SyncApp struct {
+// syncApp gives an item to the engine, and waits for it. It can be run again at any point.
+type syncApp struct {
 	graph.Limit
 	change
 	// Receipt is the one that it leaves, but for the digest.
@@ -26,8 +26,7 @@ type SyncApp struct {
 	Checksums []gitops.Generated
 }
 
-// Run implements Op.
-func (op SyncApp) Run(ctx context.Context, r *Runner, report graph.Report) error {
+func (op syncApp) Run(ctx context.Context, r *Runner, report graph.Report) error {
 	if err := r.begin(ctx, op, report); err != nil {
 		return err
 	}
@@ -50,7 +49,7 @@ func (op SyncApp) Run(ctx context.Context, r *Runner, report graph.Report) error
 }
 
 // begin writes the receipt first, so that nothing is ever the engine's without one. It then clears the way.
-func (r *Runner) begin(ctx context.Context, op SyncApp, report graph.Report) error {
+func (r *Runner) begin(ctx context.Context, op syncApp, report graph.Report) error {
 	intent := op.Receipt
 	intent.Objects = kube.Union(intent.Objects, op.Was.refs())
 	intent.Generated, intent.Placeholders = op.Was.Receipt.Generated, op.Was.Receipt.Placeholders
@@ -68,7 +67,7 @@ func (r *Runner) begin(ctx context.Context, op SyncApp, report graph.Report) err
 }
 
 // give gets an item's objects to the engine, directly or through the root, and waits for it.
-func (r *Runner) give(ctx context.Context, op SyncApp, report graph.Report) error {
+func (r *Runner) give(ctx context.Context, op syncApp, report graph.Report) error {
 	if r.presence == Absent {
 		return errNoAnswer
 	}
@@ -104,12 +103,12 @@ func (r *Runner) give(ctx context.Context, op SyncApp, report graph.Report) erro
 
 // mustSync reports whether an item needs a sync even if its objects are as Argo CD wants them.
 // Argo CD would start none, and so would neither take their fields nor run a hook.
-func (r *Runner) mustSync(op SyncApp) bool {
+func (r *Runner) mustSync(op syncApp) bool {
 	return !r.given.Engine.Traits().UsesHelm && (op.FromHelm || op.Unit != nil && len(op.Unit.Hooks) > 0)
 }
 
 // finish does what the engine leaves undone of an item that it has synced.
-func (r *Runner) finish(ctx context.Context, op SyncApp, report graph.Report) error {
+func (r *Runner) finish(ctx context.Context, op syncApp, report graph.Report) error {
 	if err := r.renewChecksums(ctx, op, report); err != nil {
 		return err
 	}
@@ -131,7 +130,7 @@ func (r *Runner) finish(ctx context.Context, op SyncApp, report graph.Report) er
 }
 
 // renewChecksums restarts the pods whose configuration the sync has just changed.
-func (r *Runner) renewChecksums(ctx context.Context, op SyncApp, report graph.Report) error {
+func (r *Runner) renewChecksums(ctx context.Context, op syncApp, report graph.Report) error {
 	var refs []kube.Ref
 	for _, field := range op.Checksums {
 		patch := gitops.Object{}
@@ -149,7 +148,7 @@ func (r *Runner) renewChecksums(ctx context.Context, op SyncApp, report graph.Re
 
 // finishUnanswered applies the CRDs of an add-on that no engine will install, if steps of Slipway's own follow it.
 // Their objects are then validated as they would be.
-func (r *Runner) finishUnanswered(ctx context.Context, op SyncApp, report graph.Report) error {
+func (r *Runner) finishUnanswered(ctx context.Context, op syncApp, report graph.Report) error {
 	followed := slices.ContainsFunc(r.given.Order.Steps(), func(step *graph.Step) bool { return r.given.Item(step.ID) == nil && step.WaitsFor(op.Step) })
 	if op.Unit != nil && followed {
 		crds := slices.DeleteFunc(op.Unit.All(), func(o *chart.Object) bool {
