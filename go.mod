@@ -28,6 +28,8 @@ require (
 	k8s.io/sample-apiserver v0.37.2
 )
 
+require github.com/google/renameio/v2 v2.0.2
+
 require (
 	github.com/MakeNowJust/heredoc v1.0.0 // indirect
 	github.com/Masterminds/squirrel v1.5.4 // indirect

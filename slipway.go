@@ -14,6 +14,7 @@ import (
 
 	"github.com/eks-slipway/slipway/blueprint"
 	"github.com/eks-slipway/slipway/diag"
+	"github.com/eks-slipway/slipway/internal/desired"
 	"github.com/eks-slipway/slipway/internal/session"
 	"github.com/eks-slipway/slipway/plan"
 )
@@ -67,7 +68,7 @@ func in[T any](ctx context.Context, b *blueprint.Blueprint, o Options, call func
 	// client-go logs slow and retried requests through the context's logger, or else to standard error.
 	ctx, cancel := context.WithCancel(logr.NewContext(ctx, logr.Discard()))
 	defer cancel()
-	s, err := session.Open(ctx, b, session.Options(o))
+	s, err := session.Open(ctx, b, desired.Options(o))
 	if err != nil {
 		var none T
 		return none, err

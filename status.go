@@ -50,11 +50,30 @@ func Status(ctx context.Context, b *blueprint.Blueprint, o Options) (*State, err
 			return nil, err
 		}
 		state := &State{Report: Report{status.Findings, status.Notes}, Cluster: status.Cluster}
-		for _, item := range status.Items {
-			state.Items = append(state.Items, Item{ID: item.ID, Addon: item.Addon, Health: Health(item.Health), Message: item.Message, Drift: item.Drift})
+		for _, step := range status.Steps {
+			if trouble, isResource := status.Troubles[step.ID]; isResource {
+				state.Items = append(state.Items, itemOf(step, trouble))
+			}
 		}
 		return state, nil
 	})
+}
+
+func itemOf(step plan.Step, trouble string) Item {
+	item := Item{ID: step.ID, Addon: step.Addon, Health: Healthy, Drift: step.Changes}
+	if step.Action != plan.None {
+		item.Message = step.Reason
+	}
+	if len(item.Drift) == 0 && step.Action != plan.None {
+		item.Drift = []plan.Change{{To: step.Reason}}
+	}
+	switch {
+	case step.Action == plan.Create:
+		item.Health, item.Drift = Missing, nil
+	case trouble != "":
+		item.Health, item.Message = Unhealthy, trouble
+	}
+	return item
 }
 
 // Endpoint says how to reach a cluster.

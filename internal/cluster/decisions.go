@@ -4,7 +4,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/eks-slipway/slipway/diag"
 	"github.com/eks-slipway/slipway/internal/chart"
@@ -145,9 +144,7 @@ func DrainAfter(g *graph.Graph, step *graph.Step) {
 
 // BestEffort is operations on a cluster that is about to be deleted, whose failure must not block that. The sweep finishes what they leave.
 type BestEffort struct {
+	graph.Limit
 	Step graph.ID
 	Ops  []graph.Op
 }
-
-// Timeout implements graph.Op.
-func (BestEffort) Timeout() time.Duration { return 0 }

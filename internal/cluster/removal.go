@@ -125,6 +125,8 @@ type Disown struct {
 	Leaving Leaving
 	// Refs are all that the add-on may have in the cluster.
 	Refs []kube.Ref
+	// History is its release, if that is Slipway's own.
+	History release.History
 }
 
 // Run implements Op.
@@ -141,5 +143,9 @@ func (op Disown) Run(ctx context.Context, c *Client, _ graph.Report) error {
 		}
 		refs = kube.Union(refs, kube.RefsOf(pvcs))
 	}
-	return c.Kube.Disown(ctx, c.Owner, refs)
+	if err := c.Kube.Disown(ctx, c.Owner, refs); err != nil {
+		return err
+	}
+	// The records go last, since they say that there is work left.
+	return c.Releases.Disown(ctx, op.History)
 }

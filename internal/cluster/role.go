@@ -19,7 +19,7 @@ import (
 // EKS gives a pod its credentials only at its creation, so a role that comes later never reaches it.
 func (c *Client) WithoutRole(ctx context.Context, u *render.Unit) ([]kube.Ref, error) {
 	id := u.Identity
-	if id == nil || c.Source.AWS == nil {
+	if id == nil || c.Source.Cloud == nil {
 		return nil, nil
 	}
 	pods, err := c.Kube.List(ctx, kube.Core("Pod", id.Namespace, ""), kube.Query{Fields: "spec.serviceAccountName=" + id.ServiceAccount})

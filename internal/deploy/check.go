@@ -23,7 +23,7 @@ func Check(ctx context.Context, s *session.Session) (diag.Findings, []string, er
 	if err != nil {
 		return nil, nil, err
 	}
-	o, err := observe(ctx, s, clients, pass{dryRuns: true, skipAWS: s.Options.KubeVersion != ""})
+	o, err := observe(ctx, s, clients, pass{dryRuns: true, skipAWS: s.Source.KubeVersion != ""})
 	if err != nil {
 		return nil, nil, err
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/eks-slipway/slipway/diag"
 	"github.com/eks-slipway/slipway/internal/cloud"
 	"github.com/eks-slipway/slipway/internal/cluster"
+	"github.com/eks-slipway/slipway/internal/desired"
 	"github.com/eks-slipway/slipway/internal/direct"
 	"github.com/eks-slipway/slipway/internal/gitops/delivery"
 	"github.com/eks-slipway/slipway/internal/graph"
@@ -27,7 +28,7 @@ type teardown struct {
 
 // Down removes what is ours. It needs neither charts nor secrets, since the records say what there is.
 func Down(ctx context.Context, s *session.Session) (*plan.Plan, error) {
-	if err := refuseForDown(s.Options); err != nil {
+	if err := refuseForDown(s.Source.Options); err != nil {
 		return nil, err
 	}
 	var t *teardown
@@ -56,7 +57,7 @@ func Down(ctx context.Context, s *session.Session) (*plan.Plan, error) {
 }
 
 // refuseForDown refuses the options that Down would ignore. A caller who set one expects less than a whole teardown.
-func refuseForDown(o session.Options) error {
+func refuseForDown(o desired.Options) error {
 	switch {
 	case o.Offline || o.KubeVersion != "":
 		return errors.New("down works on the real cluster, so it cannot be offline or for another Kubernetes version")
@@ -80,7 +81,7 @@ func (t *teardown) plan(ctx context.Context, s *session.Session) error {
 	// Warnings about a cluster's settings no longer matter.
 	goes := s.Source.Base.Cluster.Managed() && clients.AWS.Facts().Ours
 	t.proposal = proposal{observation: &observation{clients: clients, state: s.Source.Nothing(goes)}, graph: &graph.Graph{}, findings: diag.Findings{}}
-	forAWS := cloud.Teardown{DeleteData: s.Options.DeleteData, Unmanaged: t.state.UnmanagedAddons()}
+	forAWS := cloud.Teardown{DeleteData: s.Source.DeleteData, Unmanaged: t.state.UnmanagedAddons()}
 	unreachable := clients.Unreachable
 	if clients.Kube != nil {
 		unreachable = t.observeOwnership(ctx, s, &forAWS)
@@ -143,7 +144,7 @@ func (t *teardown) observeOwnership(ctx context.Context, s *session.Session, for
 		forAWS.Volumes, forAWS.Reread = volumes, c.Volumes
 		return nil
 	}
-	if s.Options.DeleteData {
+	if s.Source.DeleteData {
 		err = c.AllowDeletingData(ctx)
 	}
 	if err == nil && t.clients.AWS != nil {

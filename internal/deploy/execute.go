@@ -26,11 +26,6 @@ type (
 		graph.Limit
 		step graph.ID
 	}
-	// refuse fails its step.
-	refuse struct {
-		graph.Limit
-		err error
-	}
 )
 
 // bestEffortLimit bounds each step on a cluster that is about to be deleted.
@@ -80,8 +75,6 @@ func (e *executor) execute(ctx context.Context, op graph.Op, report graph.Report
 			return nil
 		}
 		return graph.Executor(e.rechecked.execute).RunAll(ctx, step.Ops, report)
-	case refuse:
-		return op.err
 	}
 	return fmt.Errorf("no package runs the operation %T", op)
 }
@@ -93,7 +86,7 @@ func (e *executor) recheck(ctx context.Context, report graph.Report) error {
 		return err
 	}
 	// A new cluster has nothing that could refuse an object beyond what the checks know.
-	o, err := observe(ctx, s, clients, pass{holdVersion: len(s.Options.Only) > 0, skipAWS: true, dryRuns: planned.live != nil, earlier: *planned})
+	o, err := observe(ctx, s, clients, pass{holdVersion: len(s.Source.Only) > 0, skipAWS: true, dryRuns: planned.live != nil, earlier: *planned})
 	if err != nil {
 		return err
 	}

@@ -47,7 +47,7 @@ func planUp(ctx context.Context, s *session.Session, how pass) (*proposal, error
 	if err != nil {
 		return nil, err
 	}
-	how.holdVersion = len(s.Options.Only) > 0
+	how.holdVersion = len(s.Source.Only) > 0
 	if how.holdVersion && clients.AWS != nil {
 		clients.AWS.HoldVersion()
 	}
@@ -168,7 +168,9 @@ func identitySteps(g *graph.Graph, u *render.Unit) []graph.ID {
 func postponeEKSRemovals(g *graph.Graph, installed []cloud.InstalledAddon) {
 	for _, a := range installed {
 		if step := g.Step(cloud.AddonRemovalStep(a.Name)); step != nil && step.Action == plan.Delete {
-			step.Ops = []graph.Op{refuse{err: fmt.Errorf("the cluster could not be asked what data the add-on %s has; run up again", a.Name)}}
+			step.Ops = []graph.Op{graph.Func(func(context.Context, graph.Report) error {
+				return fmt.Errorf("the cluster could not be asked what data the add-on %s has; run up again", a.Name)
+			})}
 		}
 	}
 }

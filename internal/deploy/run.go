@@ -15,7 +15,7 @@ import (
 
 // Up checks, plans, asks and runs. It returns the plan that ran, even if that failed.
 func Up(ctx context.Context, s *session.Session) (*plan.Plan, error) {
-	if s.Options.Offline || s.Options.KubeVersion != "" {
+	if s.Source.Offline || s.Source.KubeVersion != "" {
 		return nil, errors.New("up works on the real cluster, so it cannot be offline or for another Kubernetes version")
 	}
 	how := pass{dryRuns: true}
@@ -44,10 +44,10 @@ func run(ctx context.Context, s *session.Session, planner func(context.Context) 
 		}
 		approved := Covers(shown, next)
 		shown = next
-		if approved || s.Options.Confirm == nil {
+		if approved || s.Source.Confirm == nil {
 			return p, nil
 		}
-		return p, s.Options.Confirm(ctx, next)
+		return p, s.Source.Confirm(ctx, next)
 	}
 	p, err := propose(ctx)
 	switch {

@@ -16,71 +16,32 @@ import (
 	"github.com/eks-slipway/slipway/plan"
 )
 
-// The states of health.
-const (
-	Healthy   = "healthy"
-	Unhealthy = "unhealthy"
-	Missing   = "missing"
-)
-
-// Item is the health and drift of one step's resource.
-type Item struct {
-	ID, Addon, Health, Message string
-	Drift                      []plan.Change
-}
-
-// Report is the health and drift of everything in a blueprint.
+// Report is a plan with what else is known of the health of its resources.
 type Report struct {
-	Findings diag.Findings
-	Notes    []string
+	*plan.Plan
+	// Troubles says, for each step that stands for a resource, why that does not work. It is empty for a healthy one.
+	Troubles map[string]string
 	Cluster  map[string]string
-	Items    []Item
 }
 
-// Status reads the plan as a report. Findings that would refuse up are part of it, and no error.
+// Status plans without dry runs. Findings that would refuse up are part of the report, and no error.
 func Status(ctx context.Context, s *session.Session) (*Report, error) {
 	p, err := planUp(ctx, s, pass{})
 	findings, refused := errors.AsType[diag.Findings](err)
 	switch {
 	case refused && p == nil:
-		return &Report{Findings: findings}, nil
+		return &Report{Plan: &plan.Plan{Findings: findings}}, nil
 	case !refused && err != nil:
 		return nil, err
 	}
-	shown, err := p.publish(&s.Source.Masker)
-	if err != nil {
-		return nil, err
-	}
-	report := &Report{Findings: shown.Findings, Notes: shown.Notes, Cluster: clusterFacts(p.state.Base, p.clients)}
 	troubles := map[string]string{}
 	for _, step := range p.graph.Steps() {
 		if !slices.Contains([]graph.ID{recheckStep(), cloud.APIStep(), cloud.NodesStep(), cloud.DrainedStep()}, step.ID) {
 			troubles[step.ID.String()] = s.Source.Masker.Text(step.Trouble)
 		}
 	}
-	for _, step := range shown.Steps {
-		if trouble, isResource := troubles[step.ID]; isResource {
-			report.Items = append(report.Items, itemOf(step, trouble))
-		}
-	}
-	return report, nil
-}
-
-func itemOf(step plan.Step, trouble string) Item {
-	item := Item{ID: step.ID, Addon: step.Addon, Health: Healthy, Drift: step.Changes}
-	if step.Action != plan.None {
-		item.Message = step.Reason
-	}
-	if len(item.Drift) == 0 && step.Action != plan.None {
-		item.Drift = []plan.Change{{To: step.Reason}}
-	}
-	switch {
-	case step.Action == plan.Create:
-		item.Health, item.Drift = Missing, nil
-	case trouble != "":
-		item.Health, item.Message = Unhealthy, trouble
-	}
-	return item
+	shown, err := p.publish(&s.Source.Masker)
+	return &Report{shown, troubles, clusterFacts(p.state.Base, p.clients)}, err
 }
 
 func clusterFacts(b *blueprint.Blueprint, clients connect.Clients) map[string]string {

@@ -41,7 +41,7 @@ func (s *Source) readSecret(ctx context.Context, name string, askAWS bool) (stri
 		if !askAWS {
 			return "", connect.ErrNoAWS
 		}
-		return s.AWS.Secret(ctx, source)
+		return s.Cloud.Secret(ctx, source)
 	})
 }
 

@@ -4,11 +4,14 @@ package desired
 import (
 	"context"
 	"maps"
+	"net"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
 
 	"github.com/eks-slipway/slipway/blueprint"
 	"github.com/eks-slipway/slipway/diag"
@@ -19,13 +22,26 @@ import (
 	"github.com/eks-slipway/slipway/internal/render"
 	"github.com/eks-slipway/slipway/internal/resolve"
 	"github.com/eks-slipway/slipway/internal/secret"
+	"github.com/eks-slipway/slipway/plan"
 )
 
 // Options are the root package's, which documents them.
 type Options struct {
-	Charts, Only, Regenerate               []string
-	CacheDir, KubeVersion                  string
-	NoWait, Adopt, DeleteData, ShowSecrets bool
+	Charts      []string
+	CacheDir    string
+	AWS         *aws.Config
+	Kubeconfig  func(ctx context.Context, contextName string) ([]byte, error)
+	Dial        func(ctx context.Context, network, address string) (net.Conn, error)
+	Offline     bool
+	KubeVersion string
+	Only        []string
+	NoWait      bool
+	Adopt       bool
+	Regenerate  []string
+	DeleteData  bool
+	ShowSecrets bool
+	Confirm     func(ctx context.Context, p *plan.Plan) error
+	OnEvent     func(plan.Event)
 }
 
 // Request is what is known before anything has been asked.
@@ -64,8 +80,8 @@ type Source struct {
 	Catalog  *catalog.Catalog
 	Renderer *render.Renderer
 	Pins     Pins
-	// AWS reads secrets and signs in to registries. It may be nil.
-	AWS *cloud.Client
+	// Cloud reads secrets and signs in to registries. It is nil for a kubeContext, and offline.
+	Cloud *cloud.Client
 	// Unusable are the faults of the lock file and of certificates. They cannot stop a teardown.
 	Unusable diag.Findings
 

@@ -67,16 +67,16 @@ func readCertificates(ctx context.Context, file string) ([]byte, error) {
 func (s *Source) login(ctx context.Context, repository string, given blueprint.ChartRepository) (user, password string, err error) {
 	defer func() { s.Hide(password) }()
 	if name := string(given.Password); name != "" {
-		password, err = s.readSecret(ctx, name, s.AWS != nil)
+		password, err = s.readSecret(ctx, name, s.Cloud != nil)
 		if err != nil {
 			return "", "", fmt.Errorf("read its password, the secret %s: %w", name, err)
 		}
 		return given.Username, password, nil
 	}
 	address, err := url.Parse(repository)
-	if err != nil || s.AWS == nil || address.Scheme != "oci" {
+	if err != nil || s.Cloud == nil || address.Scheme != "oci" {
 		return given.Username, "", err
 	}
-	user, password, _, err = s.AWS.RegistryLogin(ctx, address.Host)
+	user, password, _, err = s.Cloud.RegistryLogin(ctx, address.Host)
 	return user, password, err
 }

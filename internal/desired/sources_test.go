@@ -19,7 +19,7 @@ func TestOnlyPrivateECRGetsALoginFromAWS(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	s.AWS = cloud.New(account.Config("eu-west-1"))
+	s.Cloud = cloud.New(account.Config("eu-west-1"))
 	for _, repository := range []string{
 		"oci://public.ecr.aws/karpenter",
 		"oci://111122223333.dkr.ecr.us-west-2.amazonaws.com.example.test/charts",

@@ -51,7 +51,7 @@ func MergeDown(g *graph.Graph, state *desired.State, s *Snapshot, remains Remain
 	}
 	cluster.Reverse(steps, removals)
 	remains.Drain.decide(steps, removals)
-	kept, staying = remains.Leftovers.decide(steps, removals)
+	kept, staying = remains.Leftovers.decide(steps, s.Inventory, removals)
 	for _, a := range deletedBy(g, s.EKSAddons) {
 		kept = append(kept, cluster.Names(a.Unsure)...)
 	}

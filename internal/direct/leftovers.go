@@ -118,8 +118,8 @@ func customObjects(ctx context.Context, c *cluster.Client, crds []kube.Ref) (loo
 }
 
 // decide adds what follows the removals in g: data if that was asked for, and then namespaces.
-func (l *Leftovers) decide(g *graph.Graph, removals []cluster.Removal) (kept, staying []string) {
-	l.decideData(g, removals)
+func (l *Leftovers) decide(g *graph.Graph, inv cluster.Inventory, removals []cluster.Removal) (kept, staying []string) {
+	l.decideData(g, inv, removals)
 	kept = cluster.Names(l.Kept)
 	earlier := slices.Clone(g.Steps())
 	for _, n := range l.Namespaces {
@@ -145,12 +145,12 @@ func (l *Leftovers) decide(g *graph.Graph, removals []cluster.Removal) (kept, st
 	return kept, staying
 }
 
-func (l *Leftovers) decideData(g *graph.Graph, removals []cluster.Removal) {
+func (l *Leftovers) decideData(g *graph.Graph, inv cluster.Inventory, removals []cluster.Removal) {
 	objects, crds, pvcs := graph.Cluster.ID("custom-objects"), graph.Cluster.ID("crds"), graph.Cluster.ID("claims")
 	if len(l.CRDs) > 0 {
 		reason := fmt.Sprintf("custom objects go with --delete-data, while their controllers run: %d in all", l.CustomObjects)
 		g.Add(deletion(objects, reason, nil, deleteCustomObjects{cluster.DefaultLimit, l.CRDs}))
-		g.Add(deletion(crds, "CRDs go with --delete-data", l.CRDs, deleteCRDs{cluster.DefaultLimit, l.CRDs}))
+		g.Add(deletion(crds, "CRDs go with --delete-data", l.CRDs, deleteObjects{cluster.DefaultLimit, kube.Deletion{Refs: l.CRDs, Belongs: inv.Labelled}}))
 	}
 	if len(l.PVCs) > 0 {
 		g.Add(deletion(pvcs, "claims go with --delete-data", l.PVCs, deletePVCs{cluster.DefaultLimit, l.Kept}))
@@ -181,16 +181,6 @@ func (op deleteCustomObjects) Run(ctx context.Context, c *cluster.Client, report
 		return err
 	}
 	return c.Releases.Guard().Remove(ctx, kube.Deletion{Refs: loose, Belongs: c.Releases.Expendable}, report)
-}
-
-// deleteCRDs deletes those of some CRDs that have our label.
-type deleteCRDs struct {
-	graph.Limit
-	CRDs []kube.Ref
-}
-
-func (op deleteCRDs) Run(ctx context.Context, c *cluster.Client, report graph.Report) error {
-	return c.Releases.Guard().Remove(ctx, kube.Deletion{Refs: op.CRDs, Belongs: c.Labelled}, report)
 }
 
 // deletePVCs deletes the PVCs, snapshots and volumes that have our label, with the custom objects and passwords that were kept for their sake.

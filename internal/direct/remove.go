@@ -67,8 +67,7 @@ func (d decider) removals() []cluster.Removal {
 		}
 		if d.state.Unmanaged(l.Note.Addon) {
 			r.Set(plan.Update, cluster.LetGo)
-			// The records go last, since they say that there is work left.
-			r.Ops = []graph.Op{cluster.Disown{Leaving: l.Leaving, Refs: l.Refs}, disownRelease{History: l.History}}
+			r.Ops = []graph.Op{cluster.Disown{Leaving: l.Leaving, Refs: l.Refs, History: l.History}}
 		}
 		decided.Removals = append(decided.Removals, r)
 	}
@@ -84,16 +83,6 @@ type uninstallRelease struct {
 
 func (op uninstallRelease) Run(ctx context.Context, c *cluster.Client, report graph.Report) error {
 	return c.Releases.Uninstall(ctx, op.History, op.Wait, report)
-}
-
-// disownRelease takes the owner label off a release's records.
-type disownRelease struct {
-	graph.Limit
-	History release.History
-}
-
-func (op disownRelease) Run(ctx context.Context, c *cluster.Client, _ graph.Report) error {
-	return c.Releases.Disown(ctx, op.History)
 }
 
 // deleteObjects asks the guard to delete objects that belong to no release.

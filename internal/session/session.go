@@ -4,11 +4,8 @@ package session
 import (
 	"context"
 	"errors"
-	"net"
 	"sync"
 	"time"
-
-	"github.com/aws/aws-sdk-go-v2/aws"
 
 	"github.com/eks-slipway/slipway/blueprint"
 	"github.com/eks-slipway/slipway/diag"
@@ -18,28 +15,8 @@ import (
 	"github.com/eks-slipway/slipway/plan"
 )
 
-// Options are the root package's, which documents them.
-type Options struct {
-	Charts      []string
-	CacheDir    string
-	AWS         *aws.Config
-	Kubeconfig  func(ctx context.Context, contextName string) ([]byte, error)
-	Dial        func(ctx context.Context, network, address string) (net.Conn, error)
-	Offline     bool
-	KubeVersion string
-	Only        []string
-	NoWait      bool
-	Adopt       bool
-	Regenerate  []string
-	DeleteData  bool
-	ShowSecrets bool
-	Confirm     func(ctx context.Context, p *plan.Plan) error
-	OnEvent     func(plan.Event)
-}
-
 // Session is one command's work on one blueprint.
 type Session struct {
-	Options   Options
 	Source    *desired.Source
 	Connector *connect.Connector
 
@@ -47,11 +24,8 @@ type Session struct {
 }
 
 // Open starts a session. It reads the blueprint's files, and makes no request.
-func Open(ctx context.Context, b *blueprint.Blueprint, o Options) (*Session, error) {
-	source, err := desired.Open(ctx, b, desired.Options{
-		Charts: o.Charts, CacheDir: o.CacheDir, KubeVersion: o.KubeVersion, Only: o.Only, Regenerate: o.Regenerate,
-		NoWait: o.NoWait, Adopt: o.Adopt, DeleteData: o.DeleteData, ShowSecrets: o.ShowSecrets,
-	})
+func Open(ctx context.Context, b *blueprint.Blueprint, o desired.Options) (*Session, error) {
+	source, err := desired.Open(ctx, b, o)
 	if err != nil {
 		return nil, err
 	}
@@ -59,19 +33,19 @@ func Open(ctx context.Context, b *blueprint.Blueprint, o Options) (*Session, err
 	if err != nil {
 		return nil, err
 	}
-	source.AWS = connector.AWS
-	return &Session{Options: o, Source: source, Connector: connector}, nil
+	source.Cloud = connector.AWS
+	return &Session{Source: source, Connector: connector}, nil
 }
 
 // Emit passes an event on to the caller, masked.
 func (s *Session) Emit(e plan.Event) {
-	if s.Options.OnEvent == nil {
+	if s.Source.OnEvent == nil {
 		return
 	}
 	s.emitting.Lock()
 	defer s.emitting.Unlock()
 	e.Message = s.Source.Masker.Text(e.Message)
-	s.Options.OnEvent(e)
+	s.Source.OnEvent(e)
 }
 
 // Say tells the user something that belongs to no step.
@@ -92,7 +66,7 @@ const (
 func (s *Session) Connect(ctx context.Context, reach Reach) (connect.Clients, error) {
 	b := s.Source.Base
 	clients := connect.Clients{Findings: cloud.Check(b)}
-	if s.Options.Offline || clients.Findings.Err() != nil {
+	if s.Source.Offline || clients.Findings.Err() != nil {
 		return clients, nil
 	}
 	var err error

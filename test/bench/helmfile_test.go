@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/eks-slipway/slipway/blueprint"
+	"github.com/eks-slipway/slipway/internal/desired"
 	"github.com/eks-slipway/slipway/internal/inspect"
 	"github.com/eks-slipway/slipway/internal/sandbox/control"
 	"github.com/eks-slipway/slipway/internal/sandbox/sandboxtest"
@@ -40,7 +41,7 @@ func writeHelmfile(b *testing.B, charts string) string {
 	m := &machine{B: b}
 	loaded, err := blueprint.Load(b.Context(), thirteen)
 	m.check(err)
-	opened, err := session.Open(b.Context(), loaded, session.Options{Offline: true, Charts: []string{charts}})
+	opened, err := session.Open(b.Context(), loaded, desired.Options{Offline: true, Charts: []string{charts}})
 	m.check(err)
 	state, err := inspect.Render(b.Context(), opened)
 	m.check(err)

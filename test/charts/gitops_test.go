@@ -24,6 +24,7 @@ import (
 	"github.com/eks-slipway/slipway/blueprint"
 	"github.com/eks-slipway/slipway/internal/catalog"
 	"github.com/eks-slipway/slipway/internal/chart"
+	"github.com/eks-slipway/slipway/internal/desired"
 	"github.com/eks-slipway/slipway/internal/gitops"
 	"github.com/eks-slipway/slipway/internal/inspect"
 	"github.com/eks-slipway/slipway/internal/kube"
@@ -79,7 +80,7 @@ func (s *suite) compareEntry(t *testing.T, e *catalog.Entry, engine string, temp
 	must(t, err)
 
 	settings["manageAddons"] = true
-	opened, err := session.Open(t.Context(), s.blueprint(t, map[string]any{"gitops": settings}, entries...), session.Options(s.options))
+	opened, err := session.Open(t.Context(), s.blueprint(t, map[string]any{"gitops": settings}, entries...), desired.Options(s.options))
 	must(t, err)
 	state, findings, err := inspect.Delivery(t.Context(), opened)
 	if engine == blueprint.Flux && err != nil && strings.Contains(err.Error(), "nothing to install") {

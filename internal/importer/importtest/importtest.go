@@ -11,6 +11,7 @@ import (
 	"github.com/eks-slipway/slipway/blueprint"
 	"github.com/eks-slipway/slipway/diag"
 	"github.com/eks-slipway/slipway/internal/deploy"
+	"github.com/eks-slipway/slipway/internal/desired"
 	"github.com/eks-slipway/slipway/internal/importer"
 	"github.com/eks-slipway/slipway/internal/session"
 )
@@ -40,7 +41,7 @@ func Load(t *testing.T, r *importer.Result) (*blueprint.Blueprint, diag.Findings
 		}
 	}
 	var findings diag.Findings
-	s, err := session.Open(t.Context(), b, session.Options{Offline: true, Charts: []string{t.TempDir()}})
+	s, err := session.Open(t.Context(), b, desired.Options{Offline: true, Charts: []string{t.TempDir()}})
 	if err == nil {
 		findings, _, err = deploy.Check(t.Context(), s)
 	}
