@@ -30,13 +30,13 @@ type entryInfo struct {
 }
 
 func isAdminPolicy(p ekstypes.AssociatedAccessPolicy) bool {
-	return strings.HasSuffix(aws.ToString(p.PolicyArn), adminPolicy) && p.AccessScope != nil && p.AccessScope.Type == ekstypes.AccessScopeTypeCluster
+	return strings.HasSuffix(aws.ToString(p.PolicyArn), adminPolicy) && deref(p.AccessScope).Type == ekstypes.AccessScopeTypeCluster
 }
 
 func (v entryInfo) admin() bool { return slices.ContainsFunc(v.policies, isAdminPolicy) }
 
 func (s *State) hasAccessEntries() bool {
-	return s.cluster == nil || s.cluster.v.AccessConfig == nil || s.cluster.v.AccessConfig.AuthenticationMode != ekstypes.AuthenticationModeConfigMap
+	return s.cluster == nil || deref(s.cluster.v.AccessConfig).AuthenticationMode != ekstypes.AuthenticationModeConfigMap
 }
 
 func (s *State) findEntry(ctx context.Context, principal string) (*live[entryInfo], error) {
@@ -46,7 +46,8 @@ func (s *State) findEntry(ctx context.Context, principal string) (*live[entryInf
 	}
 	v := entryInfo{AccessEntry: *out.AccessEntry}
 	if orElse(v.Type, standard) == standard {
-		v.policies, err = pages(ctx, eks.NewListAssociatedAccessPoliciesPaginator(s.eks, &eks.ListAssociatedAccessPoliciesInput{ClusterName: &s.b.Name, PrincipalArn: &principal}),
+		input := &eks.ListAssociatedAccessPoliciesInput{ClusterName: &s.b.Name, PrincipalArn: &principal}
+		v.policies, err = pages(ctx, eks.NewListAssociatedAccessPoliciesPaginator(s.eks, input),
 			func(o *eks.ListAssociatedAccessPoliciesOutput) []ekstypes.AssociatedAccessPolicy {
 				return o.AssociatedAccessPolicies
 			})
@@ -54,9 +55,8 @@ func (s *State) findEntry(ctx context.Context, principal string) (*live[entryInf
 			return nil, ignoreMissing(err)
 		}
 	}
-	o := s.eksObject(kindAccess, principal, v.AccessEntryArn, v.Tags, atOnce(func(ctx context.Context) error {
-		return errOf(s.eks.DeleteAccessEntry(ctx, &eks.DeleteAccessEntryInput{ClusterName: &s.b.Name, PrincipalArn: &principal}))
-	}))
+	remove := request(s.eks.DeleteAccessEntry, eks.DeleteAccessEntryInput{ClusterName: &s.b.Name, PrincipalArn: &principal})
+	o := s.eksObject(kindAccess, principal, v.AccessEntryArn, v.Tags, atOnce(remove))
 	o.inCluster = true
 	// A blueprint that only uses a cluster leaves its admins and nodes alone, even if it once made it.
 	if !s.b.Cluster.Managed() && o.tags[tagClusterAccess] != "" {
@@ -104,7 +104,9 @@ func (p *planner) wantedAccess() map[string]Access {
 	}
 	for _, a := range p.spec.Access {
 		if earlier, found := wanted[a.Principal]; found {
-			a.Admin, a.Groups, a.Position = a.Admin || earlier.Admin, slices.Concat(earlier.Groups, a.Groups), earlier.Position
+			a.Admin = a.Admin || earlier.Admin
+			a.Groups = slices.Concat(earlier.Groups, a.Groups)
+			a.Position = earlier.Position
 		}
 		a.Groups = sortedSet(a.Groups)
 		wanted[a.Principal] = a
@@ -180,8 +182,8 @@ func entryKey(principal string) string {
 // planEntry makes an access entry. One for nodes has groups that EKS fills in, and takes no policies.
 func (p *planner) planEntry(a Access, entryType string, ofCluster bool) *graph.Step {
 	if !p.hasAccessEntries() && !p.b.Cluster.Managed() {
-		p.findings = append(p.findings, diag.Errorf(diag.Conflict, a.Position, "cluster %s takes no access entries: its authentication mode is CONFIG_MAP", p.b.Name).
-			WithFix("switch it to API_AND_CONFIG_MAP, which keeps the aws-auth mappings"))
+		p.failFor("", diag.Conflict, a.Position, "switch it to API_AND_CONFIG_MAP, which keeps the aws-auth mappings",
+			"cluster %s takes no access entries: its authentication mode is CONFIG_MAP", p.b.Name)
 	}
 	r := resource[entryInfo]{
 		key: entryKey(a.Principal), what: "the access entry of " + a.Principal, at: a.Position, adoptable: true,
@@ -201,21 +203,16 @@ func (p *planner) planEntry(a Access, entryType string, ofCluster bool) *graph.S
 	if ofCluster {
 		r.tags = tags{tagClusterAccess: "true"}
 	}
-	r.compare = func(l *live[entryInfo]) (edits []edit) {
+	r.compare = func(l *live[entryInfo]) (edits []edit, _ error) {
 		v := l.v
 		if r.seen != nil && aws.ToTime(v.CreatedAt).Equal(aws.ToTime(r.seen.v.CreatedAt)) && p.outlivedRole(v) {
-			edits = editIf(edits, changed("role", "one that was deleted", "its successor"), func(ctx context.Context, report report) error {
-				if err := l.remove(ctx, report); err != nil {
-					return err
-				}
-				return persist(ctx, report, func() error { return r.create(ctx, p.tagsFor(r.key, r.tags)) })
-			})
+			edits = editIf(edits, changed("role", "one that was deleted", "its successor"), l.replace(r.create, p.tagsFor(r.key, r.tags)))
 			v.policies, v.KubernetesGroups = nil, a.Groups
 		}
 		if entryType == standard {
 			edits = append(edits, p.compareEntry(v, a)...)
 		}
-		return edits
+		return edits, nil
 	}
 	step := declare(p, r)
 	step.Need(ClusterStep(), "it is in the cluster")
@@ -235,18 +232,14 @@ func (p *planner) outlivedRole(v entryInfo) bool {
 
 func (p *planner) compareEntry(v entryInfo, a Access) (edits []edit) {
 	if a.Admin {
-		edits = editIf(edits, changed("admin", v.admin(), true), func(ctx context.Context, _ report) error {
-			return errOf(p.eks.AssociateAccessPolicy(ctx, &eks.AssociateAccessPolicyInput{
-				ClusterName: &p.b.Name, PrincipalArn: &a.Principal, PolicyArn: aws.String(arnOf(p.b, "eks", "", "aws", adminPolicy)),
-				AccessScope: &ekstypes.AccessScope{Type: ekstypes.AccessScopeTypeCluster},
-			}))
-		})
-	}
-	edits = editIf(edits, changed("groups", v.KubernetesGroups, a.Groups), func(ctx context.Context, _ report) error {
-		return errOf(p.eks.UpdateAccessEntry(ctx, &eks.UpdateAccessEntryInput{
-			ClusterName: &p.b.Name, PrincipalArn: &a.Principal, KubernetesGroups: append([]string{}, a.Groups...), Username: v.Username,
+		edits = editIf(edits, changed("admin", v.admin(), true), request(p.eks.AssociateAccessPolicy, eks.AssociateAccessPolicyInput{
+			ClusterName: &p.b.Name, PrincipalArn: &a.Principal, PolicyArn: aws.String(arnOf(p.b, "eks", "", "aws", adminPolicy)),
+			AccessScope: &ekstypes.AccessScope{Type: ekstypes.AccessScopeTypeCluster},
 		}))
-	})
+	}
+	edits = editIf(edits, changed("groups", v.KubernetesGroups, a.Groups), request(p.eks.UpdateAccessEntry, eks.UpdateAccessEntryInput{
+		ClusterName: &p.b.Name, PrincipalArn: &a.Principal, KubernetesGroups: append([]string{}, a.Groups...), Username: v.Username,
+	}))
 	for _, policy := range v.policies {
 		if !a.Admin || !strings.HasSuffix(*policy.PolicyArn, adminPolicy) {
 			edits = editIf(edits, changed("policies", *policy.PolicyArn, ""), func(ctx context.Context, _ report) error {

@@ -28,7 +28,7 @@ const (
 )
 
 func addonIssues(v ekstypes.Addon) string {
-	return causes(orElse(v.Health, ekstypes.AddonHealth{}).Issues, func(i ekstypes.AddonIssue) string { return cause(i.Code, i.Message, i.ResourceIds) })
+	return causes(deref(v.Health).Issues, func(i ekstypes.AddonIssue) string { return cause(i.Code, i.Message, i.ResourceIds) })
 }
 
 func (s *State) findAddon(ctx context.Context, name string) (*live[ekstypes.Addon], error) {
@@ -37,15 +37,18 @@ func (s *State) findAddon(ctx context.Context, name string) (*live[ekstypes.Addo
 		return nil, ignoreMissing(err)
 	}
 	v := *out.Addon
-	o := s.eksObject(kindAddon, name, v.AddonArn, v.Tags, deletion(func(ctx context.Context) error {
+	// Which add-ons to purge is known only once there is a plan.
+	remove := func(ctx context.Context, _ report) error {
 		return errOf(s.eks.DeleteAddon(ctx, &eks.DeleteAddonInput{ClusterName: &s.b.Name, AddonName: &name, Preserve: !slices.Contains(s.purge, name)}))
-	}, named(s.findAddon, name), func(v ekstypes.Addon) error {
+	}
+	o := s.eksObject(kindAddon, name, v.AddonArn, v.Tags, deletion(remove, named(s.findAddon, name), func(v ekstypes.Addon) error {
 		if v.Status == ekstypes.AddonStatusDeleteFailed {
 			return fmt.Errorf("it is %s%s", v.Status, addonIssues(v))
 		}
 		return nil
 	}))
-	o.inCluster, o.leaving = true, v.Status == ekstypes.AddonStatusDeleting
+	o.inCluster = true
+	o.leaving = v.Status == ekstypes.AddonStatusDeleting
 	return &live[ekstypes.Addon]{o, v}, nil
 }
 
@@ -81,8 +84,7 @@ func (p *planner) planAddons(ctx context.Context) {
 	installed := map[string]string{}
 	for _, a := range p.spec.Addons {
 		if other, taken := installed[a.Name]; taken {
-			p.findings = append(p.findings, diag.Errorf(diag.Conflict, a.Position, "the EKS add-on %s is already installed as %s", a.Name, other).
-				WithFix("remove one of them").For(a.Addon))
+			p.failFor(a.Addon, diag.Conflict, a.Position, "remove one of them", "the EKS add-on %s is already installed as %s", a.Name, other)
 			p.add(graph.Addon.ID(a.Key), plan.None, "it is installed under another name")
 			continue
 		}
@@ -162,14 +164,9 @@ func (p *planner) planAddon(ctx context.Context, a Addon) *graph.Step {
 		fields: changed("version", "", version), limit: cmp.Or(a.Timeout, addonLimit),
 		seen: seen, find: named(p.findAddon, a.Name), create: create,
 		adoptable: true, usable: func(*live[ekstypes.Addon]) bool { return a.Implied },
-		compare: func(l *live[ekstypes.Addon]) []edit {
+		compare: func(l *live[ekstypes.Addon]) ([]edit, error) {
 			if l.v.Status == ekstypes.AddonStatusCreateFailed && seen != nil || l.v.Status == ekstypes.AddonStatusDeleteFailed {
-				return []edit{{changed("status", l.v.Status, ekstypes.AddonStatusActive), func(ctx context.Context, report report) error {
-					if err := l.remove(ctx, report); err != nil {
-						return err
-					}
-					return create(ctx, p.tagsFor(key, extra))
-				}}}
+				return []edit{{changed("status", l.v.Status, ekstypes.AddonStatusActive), l.replace(create, p.tagsFor(key, extra))}}, nil
 			}
 			return p.compareAddon(l, a, role)
 		},
@@ -178,19 +175,20 @@ func (p *planner) planAddon(ctx context.Context, a Addon) *graph.Step {
 		r.unready = addonUnready
 	}
 	step := declare(p, r)
-	if step.Need(ClusterStep(), "it is in the cluster"); hasIdentity {
+	step.Need(ClusterStep(), "it is in the cluster")
+	if hasIdentity {
 		step.Need(IdentityStep(a.Key), "pods get their role when they start")
 	}
 	return step
 }
 
-func (p *planner) compareAddon(l *live[ekstypes.Addon], a Addon, role string) (edits []edit) {
+func (p *planner) compareAddon(l *live[ekstypes.Addon], a Addon, role string) (edits []edit, _ error) {
 	values, err := a.configuration()
 	if err != nil {
-		return failing(err)
+		return nil, err
 	}
 	if l.tags[tagKubernetes] == "" {
-		edits = append(edits, call(nil, func(ctx context.Context) error { return l.tag(ctx, tags{tagKubernetes: p.targetVersion()}) }))
+		edits = append(edits, edit{apply: l.tag(tags{tagKubernetes: p.targetVersion()})})
 	}
 	has := aws.ToString(l.v.AddonVersion)
 	changes := slices.Concat(changed("version", has, cmp.Or(a.Version, has)), changed("role", aws.ToString(l.v.ServiceAccountRoleArn), role),
@@ -204,12 +202,13 @@ func (p *planner) compareAddon(l *live[ekstypes.Addon], a Addon, role string) (e
 			input.ServiceAccountRoleArn = &role
 		}
 		return p.updateAddon(ctx, report, a.Name, input)
-	})
+	}), nil
 }
 
 // updateAddon overwrites edits made in the cluster: the add-on is ours, and its settings are the blueprint's values.
 func (s *State) updateAddon(ctx context.Context, report report, name string, input eks.UpdateAddonInput) error {
-	input.ClusterName, input.AddonName, input.ResolveConflicts = &s.b.Name, &name, ekstypes.ResolveConflictsOverwrite
+	input.ClusterName, input.AddonName = &s.b.Name, &name
+	input.ResolveConflicts = ekstypes.ResolveConflictsOverwrite
 	out, err := s.eks.UpdateAddon(ctx, &input)
 	if err != nil {
 		return err
@@ -238,7 +237,7 @@ func (s *State) InstalledAddons() []InstalledAddon {
 			all = append(all, InstalledAddon{
 				Name: l.id, Version: aws.ToString(l.v.AddonVersion), Configuration: aws.ToString(l.v.ConfigurationValues),
 				Role: aws.ToString(l.v.ServiceAccountRoleArn), Owner: l.tags[tagOwner], Addon: l.tags[tagAddon],
-				Namespace: orElse(orElse(l.v.NamespaceConfig, ekstypes.AddonNamespaceConfigResponse{}).Namespace, "kube-system"),
+				Namespace: orElse(deref(l.v.NamespaceConfig).Namespace, "kube-system"),
 				Stays:     l.tags[tagCore] != "" || l.v.Status == ekstypes.AddonStatusCreateFailed,
 			})
 		}

@@ -73,21 +73,23 @@ func versionFor(versions []addonVersion, pinned, installed string) string {
 	return choice
 }
 
+// installedVersion is empty for an add-on that the cluster does not have.
+func (s *State) installedVersion(name string) string {
+	return aws.ToString(deref(byID(s.children.addons, name)).v.AddonVersion)
+}
+
 // checkAddon returns the version that the add-on will end at, and holds its values against that version's schema.
 func (p *planner) checkAddon(ctx context.Context, a Addon, seen *live[ekstypes.Addon]) string {
 	fail := func(code diag.Code, fix, format string, args ...any) {
 		if p.err == nil {
-			p.findings = append(p.findings, diag.Errorf(code, a.Position, format, args...).WithFix("%s", fix).For(a.Addon))
+			p.failFor(a.Addon, code, a.Position, fix, format, args...)
 		}
 	}
 	values, err := a.configuration()
 	if err != nil {
 		fail(diag.InvalidValue, "correct the values", "the values cannot be worked out: %v", err)
 	}
-	target, installed := p.targetVersion(), ""
-	if seen != nil {
-		installed = aws.ToString(seen.v.AddonVersion)
-	}
+	target, installed := p.targetVersion(), p.installedVersion(a.Name)
 	version := installed
 	if seen == nil || len(p.hops) > 0 || a.Version != "" && a.Version != installed {
 		versions := p.addonVersions(ctx, a.Name, target)
@@ -98,10 +100,7 @@ func (p *planner) checkAddon(ctx context.Context, a Addon, seen *live[ekstypes.A
 				"EKS has no add-on called %s for Kubernetes %s in %s", a.Name, target, p.b.Cluster.Region)
 			return ""
 		case a.Version != "" && a.Version != version:
-			var newest []string
-			for _, v := range versions[:min(5, len(versions))] {
-				newest = append(newest, v.version)
-			}
+			newest := mapSlice(versions[:min(5, len(versions))], func(v addonVersion) string { return v.version })
 			fail(diag.VersionMismatch, "leave the version out, or use one such as "+strings.Join(newest, ", "),
 				"EKS has no version %s of %s for Kubernetes %s", a.Version, a.Name, target)
 			return ""
@@ -133,10 +132,7 @@ func (s *State) AddonOffer(ctx context.Context, name, kubernetes string) (AddonO
 	if len(versions) == 0 {
 		return AddonOffer{}, p.err
 	}
-	installed := ""
-	if seen := byID(s.children.addons, name); seen != nil {
-		installed = aws.ToString(seen.v.AddonVersion)
-	}
+	installed := s.installedVersion(name)
 	recommended := versionFor(versions, "", installed)
 	offer := AddonOffer{Unpinned: recommended, Recommended: recommended, Newest: versions[0].version}
 	if installed != "" && s.Facts().Version == kubernetes {

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/service/iam"
 	iamtypes "github.com/aws/aws-sdk-go-v2/service/iam/types"
 
 	"github.com/eks-slipway/slipway/diag"
@@ -45,8 +44,7 @@ func (p *planner) listingAdvice(ctx context.Context) string {
 
 // callerRoleARN looks up the role of the caller's session. EKS wants its path, which the roles of IAM Identity Center all have.
 func (p *planner) callerRoleARN(ctx context.Context) string {
-	roles, err := pages(ctx, iam.NewListRolesPaginator(p.iam, &iam.ListRolesInput{MaxItems: aws.Int32(1000)}),
-		func(o *iam.ListRolesOutput) []iamtypes.Role { return o.Roles })
+	roles, err := p.listRoles(ctx)
 	i := slices.IndexFunc(roles, func(role iamtypes.Role) bool { return p.caller.is(aws.ToString(role.Arn)) })
 	if !p.ok(err) || i < 0 {
 		return p.caller.rolePrefix() + p.caller.role()

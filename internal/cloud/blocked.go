@@ -14,11 +14,11 @@ import (
 // whenFree repeats the deletion of a VPC, subnet or security group while AWS is still clearing away
 // what we deleted. Anything else in the way will not go by itself, so it fails at once, with the ids.
 // by is the name of the EC2 filter that selects by the id.
-func (s *State) whenFree(by string, id *string, remove func(context.Context) error) task {
+func (s *State) whenFree(by string, id *string, remove task) task {
 	return func(ctx context.Context, report report) error {
 		lastExplained := time.Now()
 		return until(ctx, report, networkLimit, func() (string, error) {
-			refusal := ignoreMissing(remove(ctx))
+			refusal := ignoreMissing(remove(ctx, report))
 			if !inUse(refusal) {
 				return "", refusal
 			}
@@ -81,14 +81,11 @@ func (s *State) interfaceHolders(ctx context.Context, interfaces []ec2types.Netw
 		return nil, nil
 	}
 	vpc := aws.ToString(interfaces[0].VpcId)
-	var names []string
 	balancers, err := s.findBalancers(ctx, vpc)
 	if err != nil {
 		return nil, err
 	}
-	for _, b := range balancers {
-		names = append(names, b.v)
-	}
+	names := mapSlice(balancers, func(l *live[string]) string { return l.v })
 	nats, err := s.listNATs(ctx, filter("vpc-id", vpc))
 	if err != nil {
 		return nil, err

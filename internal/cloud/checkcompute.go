@@ -47,7 +47,8 @@ func (k *checker) checkCompute() {
 				k.fail(at(append(path, "selectors"), i), "give a namespace, and at most five labels", "is not a selector that EKS accepts")
 			}
 		}
-		if k.subnets(append(path, "subnets"), profile.Subnets); slices.Contains(profile.Subnets, public) {
+		k.subnets(append(path, "subnets"), profile.Subnets)
+		if slices.Contains(profile.Subnets, public) {
 			k.fail(append(path, "subnets"), "use private ones", "cannot be public on Fargate")
 		}
 	}
@@ -119,9 +120,11 @@ func (k *checker) checkGroup(g group) {
 		least = 50
 	}
 	refuse(d.Size != 0 && (d.Size < least || d.Size > 16384), field("disk", "size"), "the image needs "+show(least)+" GiB, and EBS allows 16384", "cannot be %d", d.Size)
-	refuse(d.IOPS < 0 || d.IOPS > 0 && d.Type == "gp2" || d.IOPS == 0 && strings.HasPrefix(d.Type, "io"), field("disk", "iops"), "io1 and io2 need it, and gp2 takes none", "does not fit the disk's type")
+	refuse(d.IOPS < 0 || d.IOPS > 0 && d.Type == "gp2" || d.IOPS == 0 && strings.HasPrefix(d.Type, "io"), field("disk", "iops"),
+		"io1 and io2 need it, and gp2 takes none", "does not fit the disk's type")
 	refuse(d.Throughput < 0 || d.Throughput > 0 && d.Type != "" && d.Type != "gp3", field("disk", "throughput"), "remove it, or use gp3", "does not fit the disk's type")
-	refuse(u.MaxUnavailable != 0 && u.MaxUnavailablePercentage != 0 || min(u.MaxUnavailable, u.MaxUnavailablePercentage) < 0 || max(u.MaxUnavailable, u.MaxUnavailablePercentage) > 100,
+	nodes, percentage := u.MaxUnavailable, u.MaxUnavailablePercentage
+	refuse(nodes != 0 && percentage != 0 || min(nodes, percentage) < 0 || max(nodes, percentage) > 100,
 		field("update"), "give maxUnavailable or maxUnavailablePercentage, from 1 to 100", "is not a limit that EKS accepts")
 	if g.SelfManaged {
 		for name, set := range map[string]bool{"nodeRepair": g.NodeRepair, "releaseVersion": g.ReleaseVersion != "", "update": compactJSON(u) != "{}"} {
@@ -155,7 +158,8 @@ func (k *checker) checkImage(g group, field func(...string) []string) {
 		if al2 {
 			fix = "use an AL2023 or Bottlerocket type, or leave amiType out"
 		}
-		k.findings = append(k.findings, diag.Errorf(diag.VersionMismatch, k.b.Position(field("amiType")...), "EKS has no %s image for Kubernetes %s", g.AMIType, k.c.Version).WithFix("%s", fix))
+		k.findings = append(k.findings, diag.Errorf(diag.VersionMismatch, k.b.Position(field("amiType")...),
+			"EKS has no %s image for Kubernetes %s", g.AMIType, k.c.Version).WithFix("%s", fix))
 	}
 	if len(g.InstanceTypes) > 20 {
 		k.fail(field("instanceTypes"), "remove some", "has more than the 20 that EKS allows")

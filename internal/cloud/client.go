@@ -69,6 +69,7 @@ func New(cfg aws.Config) *Client {
 		return aws.TrueTernary
 	})
 	cfg.Retryer = func() aws.Retryer { return newRetryer(renewing) }
+	cfg.APIOptions = append(slices.Clone(cfg.APIOptions), refusePlaceholders)
 	return &Client{
 		config:      cfg,
 		autoscaling: autoscaling.NewFromConfig(cfg),
@@ -216,7 +217,7 @@ func (c *Client) RegistryLogin(ctx context.Context, host string) (user, password
 	}
 	for _, data := range out.AuthorizationData {
 		if login, err := base64.StdEncoding.DecodeString(aws.ToString(data.AuthorizationToken)); err == nil {
-			if user, password, ok = strings.Cut(string(login), ":"); ok {
+			if user, password, ok := strings.Cut(string(login), ":"); ok {
 				return user, password, true, nil
 			}
 		}

@@ -25,7 +25,7 @@ func (s *State) findCluster(ctx context.Context) (*live[clusterInfo], error) {
 		return nil, ignoreMissing(err)
 	}
 	v := clusterInfo{*out.Cluster}
-	o := s.eksObject(kindCluster, s.b.Name, v.Arn, v.Tags, deletion(func(ctx context.Context) error {
+	o := s.eksObject(kindCluster, s.b.Name, v.Arn, v.Tags, deletion(func(ctx context.Context, _ report) error {
 		err := errOf(s.eks.DeleteCluster(ctx, &eks.DeleteClusterInput{Name: &s.b.Name}))
 		if mentions(err, "odegroups attached", "Fargate Profiles") {
 			// Ours have gone, so no amount of waiting would help.
@@ -46,7 +46,7 @@ func clusterSettling(v clusterInfo) (string, error) {
 	case ekstypes.ClusterStatusUpdating:
 		return "EKS is updating the control plane", nil
 	}
-	return "", fmt.Errorf("cluster %s is %s%s", *v.Name, v.Status, causes(orElse(v.Health, ekstypes.ClusterHealth{}).Issues,
+	return "", fmt.Errorf("cluster %s is %s%s", *v.Name, v.Status, causes(deref(v.Health).Issues,
 		func(i ekstypes.ClusterIssue) string { return cause(i.Code, i.Message, i.ResourceIds) }))
 }
 
@@ -85,12 +85,12 @@ func (p *planner) wantedConfig() clusterConfig {
 }
 
 func (v clusterInfo) config() clusterConfig {
-	vpc, compute := orElse(v.ResourcesVpcConfig, ekstypes.VpcConfigResponse{}), orElse(v.ComputeConfig, ekstypes.ComputeConfigResponse{})
+	vpc, compute := deref(v.ResourcesVpcConfig), deref(v.ComputeConfig)
 	config := clusterConfig{
 		public: vpc.EndpointPublicAccess, private: vpc.EndpointPrivateAccess, publicCIDRs: vpc.PublicAccessCidrs,
 		subnets: vpc.SubnetIds, securityGroups: vpc.SecurityGroupIds, autoMode: aws.ToBool(compute.Enabled),
-		supportType:       cmp.Or(string(orElse(v.UpgradePolicy, ekstypes.UpgradePolicyResponse{}).SupportType), "EXTENDED"),
-		zonalShift:        aws.ToBool(orElse(v.ZonalShiftConfig, ekstypes.ZonalShiftConfigResponse{}).Enabled),
+		supportType:       cmp.Or(string(deref(v.UpgradePolicy).SupportType), "EXTENDED"),
+		zonalShift:        aws.ToBool(deref(v.ZonalShiftConfig).Enabled),
 		deletionProtected: aws.ToBool(v.DeletionProtection),
 	}
 	if config.autoMode {
@@ -100,7 +100,7 @@ func (v clusterInfo) config() clusterConfig {
 	if show(config.publicCIDRs) == show([]string{anyIPv4, anyIPv6}) {
 		config.publicCIDRs = []string{anyIPv4}
 	}
-	for _, setup := range orElse(v.Logging, ekstypes.Logging{}).ClusterLogging {
+	for _, setup := range deref(v.Logging).ClusterLogging {
 		for _, t := range setup.Types {
 			if aws.ToBool(setup.Enabled) {
 				config.logs = append(config.logs, string(t))
@@ -171,7 +171,7 @@ func (p *planner) createCluster(ctx context.Context, t tags) error {
 }
 
 // compareCluster makes one edit for each kind of change, because EKS takes only one kind at a time.
-func (p *planner) compareCluster(l *live[clusterInfo]) (edits []edit) {
+func (p *planner) compareCluster(l *live[clusterInfo]) (edits []edit, _ error) {
 	has, want := l.v.config(), p.wantedConfig()
 	update := func(input eks.UpdateClusterConfigInput, changes ...[]plan.Change) {
 		input.Name = &p.b.Name
@@ -191,7 +191,7 @@ func (p *planner) compareCluster(l *live[clusterInfo]) (edits []edit) {
 	}
 	update(p.autoModeUpdate(want), changed("autoMode", has.autoMode, want.autoMode), changed("autoModePools", has.pools, want.pools))
 	if config := p.encryption(); config != nil && len(l.v.EncryptionConfig) == 0 {
-		edits = editIf(edits, changed("kmsKey", "", *config[0].Provider.KeyArn), func(ctx context.Context, report report) error {
+		edits = editIf(edits, changed("kmsKey", "", p.wantedKey()), func(ctx context.Context, report report) error {
 			out, err := p.eks.AssociateEncryptionConfig(ctx, &eks.AssociateEncryptionConfigInput{ClusterName: &p.b.Name, EncryptionConfig: config})
 			if err != nil {
 				return err
@@ -214,17 +214,12 @@ func (p *planner) compareCluster(l *live[clusterInfo]) (edits []edit) {
 		changed("zonalShift", has.zonalShift, want.zonalShift))
 	update(eks.UpdateClusterConfigInput{DeletionProtection: &want.deletionProtected},
 		changed("deletionProtection", has.deletionProtected, want.deletionProtected))
-	return edits
+	return edits, nil
 }
 
 func (p *planner) planCluster(ctx context.Context) {
 	c := p.b.Cluster
-	needs := p.planClusterRoles(ctx)
-	needs = append(needs, p.planLogGroup()...)
-	needs = append(needs, p.planKey()...)
-	for _, key := range p.subnets.keys[private] {
-		needs = append(needs, graph.AWS.ID(key))
-	}
+	needs := slices.Concat(p.planClusterRoles(ctx), p.planLogGroup(), p.planKey(), mapSlice(p.subnets.keys[private], graph.AWS.ID))
 	if c.AutoMode {
 		needs = append(needs, graph.AWS.ID(networkKey))
 	}
@@ -262,12 +257,8 @@ func (p *planner) checkClusterChanges() {
 		p.immutable(in("network", "serviceCidr"), f.ServiceCIDR, n.ServiceCIDR)
 	}
 	for _, has := range p.cluster.v.EncryptionConfig {
-		want := ""
-		if config := p.encryption(); config != nil {
-			want = *config[0].Provider.KeyArn
-		}
-		if has.Provider != nil && has.Provider.KeyArn != nil {
-			p.immutable(in("kmsKey"), *has.Provider.KeyArn, want)
+		if arn := deref(has.Provider).KeyArn; arn != nil {
+			p.immutable(in("kmsKey"), *arn, p.wantedKey())
 		}
 	}
 }

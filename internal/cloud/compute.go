@@ -17,7 +17,6 @@ import (
 )
 
 func (p *planner) planCompute(ctx context.Context) {
-	var steps []*graph.Step
 	for _, g := range groupsOf(p.b.Cluster) {
 		p.checkSubnets(g.Subnets, in("nodeGroups", g.name, "subnets"))
 		var step *graph.Step
@@ -26,15 +25,15 @@ func (p *planner) planCompute(ctx context.Context) {
 		} else {
 			step = p.planNodeGroup(ctx, g)
 		}
-		if steps = append(steps, step); step.Action != plan.None {
+		p.compute = append(p.compute, step)
+		if step.Action != plan.None {
 			p.checkInstanceTypes(ctx, g)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(p.b.Cluster.FargateProfiles)) {
-		steps = append(steps, p.planFargate(ctx, name))
+		p.compute = append(p.compute, p.planFargate(ctx, name))
 	}
-	p.compute = steps
-	for _, step := range steps {
+	for _, step := range p.compute {
 		step.Need(ClusterStep(), "it joins the cluster")
 		step.Need(graph.AWS.ID(networkKey), "nodes pull images through it")
 		for _, a := range p.spec.Addons {

@@ -50,9 +50,8 @@ func (s *State) findData(ctx context.Context) ([]*datum, error) {
 	for _, v := range volumes {
 		nodeDisk := slices.ContainsFunc(v.Attachments, func(a ec2types.VolumeAttachment) bool { return aws.ToBool(a.DeleteOnTermination) })
 		if !nodeDisk && v.State != ec2types.VolumeStateDeleting && v.State != ec2types.VolumeStateDeleted {
-			add(v.CreateTime, s.ec2Object("volume", v.VolumeId, v.Tags, atOnce(func(ctx context.Context) error {
-				return errOf(s.ec2.DeleteVolume(ctx, &ec2.DeleteVolumeInput{VolumeId: v.VolumeId}))
-			})))
+			remove := request(s.ec2.DeleteVolume, ec2.DeleteVolumeInput{VolumeId: v.VolumeId})
+			add(v.CreateTime, s.ec2Object("volume", v.VolumeId, v.Tags, atOnce(remove)))
 		}
 	}
 	snapshots, err := pages(ctx, ec2.NewDescribeSnapshotsPaginator(s.ec2, &ec2.DescribeSnapshotsInput{OwnerIds: []string{"self"}, Filters: s.marked()}),
@@ -63,9 +62,8 @@ func (s *State) findData(ctx context.Context) ([]*datum, error) {
 	for _, v := range snapshots {
 		// Backup tools copy a volume's tags to their snapshots, which are not ours to delete.
 		if fromEC2Tags(v.Tags)["CSIVolumeSnapshotName"] != "" {
-			add(v.StartTime, s.ec2Object("snapshot", v.SnapshotId, v.Tags, atOnce(func(ctx context.Context) error {
-				return errOf(s.ec2.DeleteSnapshot(ctx, &ec2.DeleteSnapshotInput{SnapshotId: v.SnapshotId}))
-			})))
+			remove := request(s.ec2.DeleteSnapshot, ec2.DeleteSnapshotInput{SnapshotId: v.SnapshotId})
+			add(v.StartTime, s.ec2Object("snapshot", v.SnapshotId, v.Tags, atOnce(remove)))
 		}
 	}
 	return found, nil
@@ -98,21 +96,12 @@ func (p *planner) planData(ctx context.Context, t Teardown, sweeps []*graph.Step
 	}
 	// A cluster that cannot be asked may have taken an older volume into use, under any policy.
 	unread := t.Volumes == nil && p.ownsCluster() && !p.cluster.leaving
-	var going []*datum
-	for _, o := range data {
-		if t.DeleteData && !unread && p.disposable(o) {
-			going = append(going, o)
-		} else {
-			staying = append(staying, o)
-		}
-	}
+	going, staying := split(data, func(o *datum) bool { return t.DeleteData && !unread && p.disposable(o) })
 	if len(going) == 0 && (!t.DeleteData || t.Volumes == nil) {
 		return staying, nil
 	}
 	step := p.add(graph.AWS.ID(dataKey), plan.Delete, "the cluster's volumes and snapshots go with --delete-data")
-	for _, name := range describeData(going) {
-		step.Changes = append(step.Changes, plan.Change{From: name})
-	}
+	step.Changes = mapSlice(describeData(going), func(name string) plan.Change { return plan.Change{From: name} })
 	step.Ops = ops(func(ctx context.Context, report report) error { return p.deleteData(ctx, report, t.Volumes, staying) })
 	step.Need(DrainedStep(), "workloads may rely on it")
 	for _, sweep := range sweeps {
@@ -154,7 +143,7 @@ func (p *planner) planMarks(data []*datum, t Teardown) {
 			delete(o.tags, key)
 		}
 	}
-	step.Ops = ops(func(ctx context.Context, _ report) error {
+	step.Ops = ops(func(ctx context.Context, report report) error {
 		known := t.Volumes
 		if t.Reread != nil {
 			// This finds the volumes that were made since the plan. If it fails, they stay.
@@ -162,7 +151,7 @@ func (p *planner) planMarks(data []*datum, t Teardown) {
 				*known = Volumes{slices.Concat(known.Deletable, now.Deletable), slices.Concat(known.Retained, now.Retained), slices.Concat(known.Others, now.Others)}
 			}
 		}
-		return p.markData(ctx, known)
+		return p.markData(ctx, report, known)
 	})
 }
 
@@ -186,15 +175,15 @@ func (s *State) Kept(ctx context.Context) ([]string, error) {
 	return append(describeData(data), s.spared...), err
 }
 
-func (s *State) markData(ctx context.Context, known *Volumes) error {
+func (s *State) markData(ctx context.Context, report report, known *Volumes) error {
 	data, err := s.findData(ctx)
 	for _, o := range data {
 		var failure error
 		switch set, unset := s.marks(o, known); {
 		case len(set) > 0:
-			failure = o.tag(ctx, set)
+			failure = o.tag(set)(ctx, report)
 		case len(unset) > 0:
-			failure = o.untag(ctx, unset)
+			failure = o.untag(unset)(ctx, report)
 		}
 		if ignoreMissing(failure) != nil {
 			return fmt.Errorf("tag %s: %w", o, failure)

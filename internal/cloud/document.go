@@ -54,7 +54,7 @@ func compactJSON[T any](value T) string {
 
 // unescape undoes the URL encoding in which IAM returns documents.
 func unescape(document *string) string {
-	text := orElse(document, "")
+	text := deref(document)
 	if json.Valid([]byte(text)) {
 		return text
 	}

@@ -156,14 +156,15 @@ func (s *State) Down(ctx context.Context, t Teardown) (steps []*graph.Step, kept
 	p.add(DrainedStep(), plan.None, "workloads no longer rely on what is removed")
 	objects := slices.Clone(s.ours)
 	if s.ownsCluster() {
-		if p.checkDeletable(); p.findings.Err() != nil {
-			return nil, nil, p.findings.Err()
+		if err := p.checkDeletable(); err != nil {
+			return nil, nil, err
 		}
 		// Access and the network add-ons are needed to the end, and EKS removes them with the cluster.
 		objects = slices.DeleteFunc(objects, func(o *object) bool { return o.inCluster })
 	}
 	p.planReleases(objects)
-	objects, s.spared = slices.DeleteFunc(objects, p.released), nil
+	objects = slices.DeleteFunc(objects, p.released)
+	s.spared = nil
 	if !s.ownsCluster() {
 		var core, shared []string
 		objects, core = p.spareCore(objects)
@@ -195,8 +196,8 @@ func (s *State) hadCluster() bool {
 }
 
 // checkDeletable refuses, before anything is removed, a teardown that EKS would stop half-way.
-func (p *planner) checkDeletable() {
-	if orElse(p.cluster.v.DeletionProtection, false) {
+func (p *planner) checkDeletable() error {
+	if deref(p.cluster.v.DeletionProtection) {
 		p.fail(diag.Conflict, in("deletionProtection"), "set cluster.deletionProtection to false and run up first",
 			"cluster %s is protected from deletion", p.b.Name)
 	}
@@ -204,6 +205,7 @@ func (p *planner) checkDeletable() {
 		p.fail(diag.NotOwned, []string{"name"}, "have their owner delete them, then run down again",
 			"cluster %s cannot be deleted while it has compute that is not ours: %s", p.b.Name, strings.Join(foreign, ", "))
 	}
+	return p.findings.Err()
 }
 
 func notOurs[T any](s *State, all []*live[T]) []string {

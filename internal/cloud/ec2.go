@@ -44,15 +44,12 @@ func (s *State) ec2Object(k kind, id *string, list []ec2types.Tag, remove task) 
 	ids := []string{aws.ToString(id)}
 	return object{
 		kind: k, id: ids[0], tags: fromEC2Tags(list), remove: remove,
-		tag: func(ctx context.Context, t tags) error {
-			return errOf(s.ec2.CreateTags(ctx, &ec2.CreateTagsInput{Resources: ids, Tags: toEC2Tags(t)}))
+		tag: func(t tags) task {
+			return request(s.ec2.CreateTags, ec2.CreateTagsInput{Resources: ids, Tags: toEC2Tags(t)})
 		},
-		untag: func(ctx context.Context, keys []string) error {
-			input := &ec2.DeleteTagsInput{Resources: ids}
-			for _, key := range keys {
-				input.Tags = append(input.Tags, ec2types.Tag{Key: &key})
-			}
-			return errOf(s.ec2.DeleteTags(ctx, input))
+		untag: func(keys []string) task {
+			unset := mapSlice(keys, func(key string) ec2types.Tag { return ec2types.Tag{Key: &key} })
+			return request(s.ec2.DeleteTags, ec2.DeleteTagsInput{Resources: ids, Tags: unset})
 		},
 	}
 }
@@ -72,15 +69,7 @@ func oursOf[T any](s *State, items []T, identify func(T) object) []*live[T] {
 
 // usedFirst matters if a lost reply has led to two resources with one key: the first stays, and the other is deleted.
 func usedFirst[T any](found []*live[T], used func(T) bool) []*live[T] {
-	var front, back []*live[T]
-	for _, l := range found {
-		if used(l.v) {
-			front = append(front, l)
-		} else {
-			back = append(back, l)
-		}
-	}
-	return append(front, back...)
+	return slices.Concat(split(found, func(l *live[T]) bool { return used(l.v) }))
 }
 
 func (s *State) listSubnets(ctx context.Context, filters []ec2types.Filter) ([]ec2types.Subnet, error) {

@@ -64,11 +64,9 @@ func readNamed[T, Out any](s *State, into *[]*live[T], list pager[Out, eks.Optio
 func (s *State) eksObject(k kind, id string, arn *string, t tags, remove task) object {
 	return object{
 		kind: k, id: id, tags: t, remove: remove,
-		tag: func(ctx context.Context, t tags) error {
-			return errOf(s.eks.TagResource(ctx, &eks.TagResourceInput{ResourceArn: arn, Tags: t}))
-		},
-		untag: func(ctx context.Context, keys []string) error {
-			return errOf(s.eks.UntagResource(ctx, &eks.UntagResourceInput{ResourceArn: arn, TagKeys: keys}))
+		tag: func(t tags) task { return request(s.eks.TagResource, eks.TagResourceInput{ResourceArn: arn, Tags: t}) },
+		untag: func(keys []string) task {
+			return request(s.eks.UntagResource, eks.UntagResourceInput{ResourceArn: arn, TagKeys: keys})
 		},
 	}
 }
@@ -108,14 +106,10 @@ func cause[Code ~string](code Code, message *string, resources []string) string 
 
 // causes words EKS's health issues or update errors, to follow a sentence.
 func causes[T any](issues []T, word func(T) string) string {
-	var all []string
-	for _, issue := range issues {
-		all = append(all, word(issue))
-	}
-	if len(all) == 0 {
+	if len(issues) == 0 {
 		return ""
 	}
-	return ": " + strings.Join(all, "; ")
+	return ": " + strings.Join(mapSlice(issues, word), "; ")
 }
 
 // successor finds, among ours with a key, the one that fits the blueprint's immutable fields. If none does,

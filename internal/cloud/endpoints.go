@@ -14,7 +14,6 @@ import (
 	"github.com/eks-slipway/slipway/blueprint"
 	"github.com/eks-slipway/slipway/diag"
 	"github.com/eks-slipway/slipway/internal/graph"
-	"github.com/eks-slipway/slipway/plan"
 )
 
 const endpointGroupKey = "security-group/endpoints"
@@ -43,7 +42,7 @@ func (s *State) listEndpoints(ctx context.Context, filters []ec2types.Filter) ([
 func (s *State) findEndpoints(ctx context.Context, key string) ([]*live[ec2types.VpcEndpoint], error) {
 	endpoints, err := s.listEndpoints(ctx, s.filters(key))
 	return oursOf(s, endpoints, func(v ec2types.VpcEndpoint) object {
-		o := s.ec2Object(kindEndpoint, v.VpcEndpointId, v.Tags, deletion(func(ctx context.Context) error {
+		o := s.ec2Object(kindEndpoint, v.VpcEndpointId, v.Tags, deletion(func(ctx context.Context, _ report) error {
 			out, err := s.ec2.DeleteVpcEndpoints(ctx, &ec2.DeleteVpcEndpointsInput{VpcEndpointIds: []string{*v.VpcEndpointId}})
 			if err == nil && len(out.Unsuccessful) > 0 && out.Unsuccessful[0].Error != nil {
 				err = fmt.Errorf("EC2 refused: %s", aws.ToString(out.Unsuccessful[0].Error.Message))
@@ -63,7 +62,9 @@ func (p *planner) offeredServices(ctx context.Context) []ec2types.ServiceDetail 
 		if !p.ok(err) {
 			return nil
 		}
-		if all, input.NextToken = append(all, out.ServiceDetails...), out.NextToken; aws.ToString(out.NextToken) == "" {
+		all = append(all, out.ServiceDetails...)
+		input.NextToken = out.NextToken
+		if aws.ToString(out.NextToken) == "" {
 			return all
 		}
 	}
@@ -135,10 +136,7 @@ func (p *planner) planEndpoint(service, fullName string, attached []string) {
 			input := &ec2.CreateVpcEndpointInput{
 				VpcId: aws.String(p.id(vpcKey)), ServiceName: &fullName, TagSpecifications: tagSpec(ec2types.ResourceTypeVpcEndpoint, t),
 			}
-			var ids []string
-			for _, need := range attached {
-				ids = append(ids, p.id(need))
-			}
+			ids := mapSlice(attached, p.id)
 			if gateway {
 				input.VpcEndpointType, input.RouteTableIds = ec2types.VpcEndpointTypeGateway, ids
 			} else {
@@ -148,15 +146,14 @@ func (p *planner) planEndpoint(service, fullName string, attached []string) {
 			return errOf(p.ec2.CreateVpcEndpoint(ctx, input, onceEC2))
 		},
 		// A route table that is made again has lost its route to the service.
-		compare: func(l *live[ec2types.VpcEndpoint]) (edits []edit) {
+		compare: func(l *live[ec2types.VpcEndpoint]) (edits []edit, _ error) {
 			for _, table := range attached {
 				if gateway && !slices.Contains(l.v.RouteTableIds, p.id(table)) {
-					edits = append(edits, call([]plan.Change{{Field: "routeTables", To: p.id(table)}}, func(ctx context.Context) error {
-						return errOf(p.ec2.ModifyVpcEndpoint(ctx, &ec2.ModifyVpcEndpointInput{VpcEndpointId: l.v.VpcEndpointId, AddRouteTableIds: []string{p.id(table)}}))
-					}))
+					input := ec2.ModifyVpcEndpointInput{VpcEndpointId: l.v.VpcEndpointId, AddRouteTableIds: []string{p.id(table)}}
+					edits = editIf(edits, changed("routeTables", "", p.id(table)), request(p.ec2.ModifyVpcEndpoint, input))
 				}
 			}
-			return edits
+			return edits, nil
 		},
 		unready: func(v ec2types.VpcEndpoint) (string, error) {
 			if endpointIs(v, ec2types.StateFailed) {

@@ -69,7 +69,7 @@ func denied(err error) bool {
 
 // uncertain reports whether a call failed in a way that leaves open whether it took effect.
 func uncertain(err error) bool {
-	if _, ok := errors.AsType[*smithy.OperationError](err); !ok {
+	if _, ok := errors.AsType[*smithy.OperationError](err); !ok || errors.Is(err, errPlaceholder) {
 		return false
 	}
 	if response, ok := errors.AsType[*smithyhttp.ResponseError](err); ok && response.Response != nil && response.Response.Response != nil {

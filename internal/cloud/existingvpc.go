@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"strconv"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
@@ -57,7 +56,7 @@ func (p *planner) verifyNetwork(ctx context.Context) {
 		default:
 			continue
 		}
-		p.fail(diag.InvalidBlueprint, in("network", "subnets", strconv.Itoa(i)), "use another subnet", "%s %s", id, problem)
+		p.fail(diag.InvalidBlueprint, at(in("network", "subnets"), i), "use another subnet", "%s %s", id, problem)
 	}
 	if zones := p.zonesOf(n.Subnets); len(zones) == 1 {
 		p.fail(diag.InvalidBlueprint, in("network", "subnets"), "add a subnet in another zone", "all the subnets are in %s, and EKS needs two zones", zones[0])
@@ -85,37 +84,28 @@ func (r references) add(ids []string, path ...string) {
 	}
 }
 
-func namedSubnets(c blueprint.Cluster) references {
-	r := references{}
+func referencesOf(c blueprint.Cluster) (subnets, groups references) {
+	subnets, groups = references{}, references{}
 	for name, g := range c.NodeGroups {
-		r.add(g.Subnets, "nodeGroups", name, "subnets")
+		subnets.add(g.Subnets, "nodeGroups", name, "subnets")
+		groups.add(g.SecurityGroups, "nodeGroups", name, "securityGroups")
 	}
 	for name, pool := range c.NodePools {
-		r.add(pool.Subnets, "nodePools", name, "subnets")
+		subnets.add(pool.Subnets, "nodePools", name, "subnets")
+		groups.add(pool.SecurityGroups, "nodePools", name, "securityGroups")
 	}
 	for name, f := range c.FargateProfiles {
-		r.add(f.Subnets, "fargateProfiles", name, "subnets")
+		subnets.add(f.Subnets, "fargateProfiles", name, "subnets")
 	}
-	r.add(c.Network.Subnets, "network", "subnets")
-	return r
-}
-
-func namedGroups(c blueprint.Cluster) references {
-	r := references{}
-	for name, g := range c.NodeGroups {
-		r.add(g.SecurityGroups, "nodeGroups", name, "securityGroups")
-	}
-	for name, pool := range c.NodePools {
-		r.add(pool.SecurityGroups, "nodePools", name, "securityGroups")
-	}
-	r.add(c.Network.SecurityGroups, "network", "securityGroups")
-	return r
+	subnets.add(c.Network.Subnets, "network", "subnets")
+	groups.add(c.Network.SecurityGroups, "network", "securityGroups")
+	return subnets, groups
 }
 
 // verifyReferences checks that each subnet and security group that the blueprint names is in the cluster's VPC.
 func (p *planner) verifyReferences(ctx context.Context) {
 	c := p.b.Cluster
-	subnets, groups := namedSubnets(c), namedGroups(c)
+	subnets, groups := referencesOf(c)
 	vpc := cmp.Or(c.Network.VPC, p.id(vpcKey))
 	p.subnets.existing = map[string]ec2types.Subnet{}
 	if len(subnets) > 0 {

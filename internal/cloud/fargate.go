@@ -21,7 +21,7 @@ func fargateSettling(v ekstypes.FargateProfile) (string, error) {
 	case ekstypes.FargateProfileStatusCreating, ekstypes.FargateProfileStatusDeleting:
 		return fmt.Sprintf("Fargate profile %s is %s", *v.FargateProfileName, v.Status), nil
 	}
-	return "", fmt.Errorf("the Fargate profile %s is %s%s", *v.FargateProfileName, v.Status, causes(orElse(v.Health, ekstypes.FargateProfileHealth{}).Issues,
+	return "", fmt.Errorf("the Fargate profile %s is %s%s", *v.FargateProfileName, v.Status, causes(deref(v.Health).Issues,
 		func(i ekstypes.FargateProfileIssue) string { return cause(i.Code, i.Message, i.ResourceIds) }))
 }
 
@@ -31,9 +31,9 @@ func (s *State) findFargate(ctx context.Context, name string) (*live[ekstypes.Fa
 		return nil, ignoreMissing(err)
 	}
 	v := *out.FargateProfile
-	o := s.eksObject(kindFargate, name, v.FargateProfileArn, v.Tags, deletion(func(ctx context.Context) error {
-		return errOf(s.eks.DeleteFargateProfile(ctx, &eks.DeleteFargateProfileInput{ClusterName: &s.b.Name, FargateProfileName: &name}))
-	}, named(s.findFargate, name), func(v ekstypes.FargateProfile) error { return errOf(fargateSettling(v)) }))
+	stuck := func(v ekstypes.FargateProfile) error { return errOf(fargateSettling(v)) }
+	remove := request(s.eks.DeleteFargateProfile, eks.DeleteFargateProfileInput{ClusterName: &s.b.Name, FargateProfileName: &name})
+	o := s.eksObject(kindFargate, name, v.FargateProfileArn, v.Tags, deletion(remove, named(s.findFargate, name), stuck))
 	o.leaving = v.Status == ekstypes.FargateProfileStatusDeleting
 	return &live[ekstypes.FargateProfile]{o, v}, nil
 }
@@ -98,8 +98,9 @@ func (p *planner) planFargate(ctx context.Context, plain string) *graph.Step {
 			}))
 		},
 	})
-	if old != nil && seen == nil {
-		step.Reason, step.Changes = "it replaces Fargate profile "+old.id+", which EKS cannot change", differences(old.v)
+	if old != nil {
+		step.Reason = "it replaces Fargate profile " + old.id + ", which EKS cannot change"
+		step.Changes = differences(old.v)
 	}
 	step.Need(role.ID, "pods start with the role")
 	return step

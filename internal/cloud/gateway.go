@@ -21,18 +21,14 @@ func (s *State) findGateways(ctx context.Context, key string) ([]*live[ec2types.
 	gateways, err := pages(ctx, ec2.NewDescribeInternetGatewaysPaginator(s.ec2, &ec2.DescribeInternetGatewaysInput{Filters: s.filters(key)}),
 		func(o *ec2.DescribeInternetGatewaysOutput) []ec2types.InternetGateway { return o.InternetGateways })
 	found := oursOf(s, gateways, func(v ec2types.InternetGateway) object {
-		return s.ec2Object(kindGateway, v.InternetGatewayId, v.Tags, func(ctx context.Context, report report) error {
-			for _, a := range v.Attachments {
-				detach := s.whenFree("vpc-id", a.VpcId, func(ctx context.Context) error {
-					_, err := s.ec2.DetachInternetGateway(ctx, &ec2.DetachInternetGatewayInput{InternetGatewayId: v.InternetGatewayId, VpcId: a.VpcId})
-					return ignoreCode(err, "Gateway.NotAttached")
-				})
-				if err := detach(ctx, report); err != nil {
-					return err
-				}
-			}
+		var detach []task
+		for _, a := range v.Attachments {
+			input := ec2.DetachInternetGatewayInput{InternetGatewayId: v.InternetGatewayId, VpcId: a.VpcId}
+			detach = append(detach, s.whenFree("vpc-id", a.VpcId, request(s.ec2.DetachInternetGateway, input, "Gateway.NotAttached")))
+		}
+		return s.ec2Object(kindGateway, v.InternetGatewayId, v.Tags, inTurn(inTurn(detach...), func(ctx context.Context, _ report) error {
 			return ignoreMissing(errOf(s.ec2.DeleteInternetGateway(ctx, &ec2.DeleteInternetGatewayInput{InternetGatewayId: v.InternetGatewayId})))
-		})
+		}))
 	})
 	return usedFirst(found, func(v ec2types.InternetGateway) bool { return len(v.Attachments) > 0 }), err
 }
@@ -43,9 +39,8 @@ func (s *State) findEgressGateways(ctx context.Context, key string) ([]*live[ec2
 			return o.EgressOnlyInternetGateways
 		})
 	return oursOf(s, gateways, func(v ec2types.EgressOnlyInternetGateway) object {
-		return s.ec2Object(kindGateway, v.EgressOnlyInternetGatewayId, v.Tags, atOnce(func(ctx context.Context) error {
-			return errOf(s.ec2.DeleteEgressOnlyInternetGateway(ctx, &ec2.DeleteEgressOnlyInternetGatewayInput{EgressOnlyInternetGatewayId: v.EgressOnlyInternetGatewayId}))
-		}))
+		remove := request(s.ec2.DeleteEgressOnlyInternetGateway, ec2.DeleteEgressOnlyInternetGatewayInput{EgressOnlyInternetGatewayId: v.EgressOnlyInternetGatewayId})
+		return s.ec2Object(kindGateway, v.EgressOnlyInternetGatewayId, v.Tags, atOnce(remove))
 	}), err
 }
 
@@ -56,14 +51,12 @@ func (p *planner) planGateways() {
 		create: func(ctx context.Context, t tags) error {
 			return errOf(p.ec2.CreateInternetGateway(ctx, &ec2.CreateInternetGatewayInput{TagSpecifications: tagSpec(ec2types.ResourceTypeInternetGateway, t)}, onceEC2))
 		},
-		compare: func(l *live[ec2types.InternetGateway]) []edit {
+		compare: func(l *live[ec2types.InternetGateway]) ([]edit, error) {
 			if len(l.v.Attachments) > 0 {
-				return nil
+				return nil, nil
 			}
-			return []edit{call(changed("vpc", "", p.id(vpcKey)), func(ctx context.Context) error {
-				_, err := p.ec2.AttachInternetGateway(ctx, &ec2.AttachInternetGatewayInput{InternetGatewayId: &l.id, VpcId: aws.String(p.id(vpcKey))})
-				return ignoreCode(err, "Resource.AlreadyAssociated")
-			})}
+			input := ec2.AttachInternetGatewayInput{InternetGatewayId: &l.id, VpcId: aws.String(p.id(vpcKey))}
+			return []edit{{changed("vpc", "", *input.VpcId), request(p.ec2.AttachInternetGateway, input, "Resource.AlreadyAssociated")}}, nil
 		},
 	}).Need(graph.AWS.ID(vpcKey), "it is attached to the VPC")
 	if p.b.Cluster.Network.IPFamily != "ipv6" {
@@ -86,9 +79,8 @@ func (s *State) findAddresses(ctx context.Context, key string) ([]*live[ec2types
 		return nil, err
 	}
 	found := oursOf(s, out.Addresses, func(v ec2types.Address) object {
-		return s.ec2Object(kindAddress, v.AllocationId, v.Tags, atOnce(func(ctx context.Context) error {
-			return errOf(s.ec2.ReleaseAddress(ctx, &ec2.ReleaseAddressInput{AllocationId: v.AllocationId}))
-		}))
+		remove := request(s.ec2.ReleaseAddress, ec2.ReleaseAddressInput{AllocationId: v.AllocationId})
+		return s.ec2Object(kindAddress, v.AllocationId, v.Tags, atOnce(remove))
 	})
 	return usedFirst(found, func(v ec2types.Address) bool { return v.AssociationId != nil }), nil
 }
@@ -106,9 +98,8 @@ func spent(v ec2types.NatGateway) bool {
 func (s *State) findNATs(ctx context.Context, key string) ([]*live[ec2types.NatGateway], error) {
 	nats, err := s.listNATs(ctx, s.filters(key))
 	return oursOf(s, slices.DeleteFunc(nats, spent), func(v ec2types.NatGateway) object {
-		o := s.ec2Object(kindNAT, v.NatGatewayId, v.Tags, deletion(func(ctx context.Context) error {
-			return errOf(s.ec2.DeleteNatGateway(ctx, &ec2.DeleteNatGatewayInput{NatGatewayId: v.NatGatewayId}))
-		}, withID(s.findNATs, v.NatGatewayId), nil))
+		remove := request(s.ec2.DeleteNatGateway, ec2.DeleteNatGatewayInput{NatGatewayId: v.NatGatewayId})
+		o := s.ec2Object(kindNAT, v.NatGatewayId, v.Tags, deletion(remove, withID(s.findNATs, v.NatGatewayId), nil))
 		o.leaving = v.State == ec2types.NatGatewayStateDeleting
 		return o
 	}), err

@@ -42,7 +42,8 @@ func (p *planner) zonesFor(ctx context.Context, id Identity) (arns []string) {
 	zones, err := p.hostedZones(ctx, id.Domains)
 	for _, domain := range id.Domains {
 		if p.ok(err) && len(zones[domain]) == 0 {
-			p.findings = append(p.findings, diag.Warningf(diag.InvalidBlueprint, id.Position, "account %s has no hosted zone for %s, so no record can be made there", p.caller.Account, domain).
+			p.findings = append(p.findings, diag.Warningf(diag.InvalidBlueprint, id.Position,
+				"account %s has no hosted zone for %s, so no record can be made there", p.caller.Account, domain).
 				WithFix("check the name, or create the zone and run up again").For(id.Addon))
 		}
 		for _, zone := range zones[domain] {
@@ -62,7 +63,8 @@ func (p *planner) narrowed(document map[string]any, zones []string) map[string]a
 			kept = append(kept, item)
 		} else if len(zones) > 0 {
 			statement = maps.Clone(statement)
-			statement["Resource"], kept = zones, append(kept, statement)
+			statement["Resource"] = zones
+			kept = append(kept, statement)
 		}
 	}
 	document = maps.Clone(document)

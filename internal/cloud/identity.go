@@ -57,15 +57,13 @@ func (s *State) readProvider(ctx context.Context, arn string) (*live[nothing], e
 	}
 	return &live[nothing]{object: object{
 		kind: kindProvider, id: arn, tags: fromIAMTags(out.Tags),
-		tag: func(ctx context.Context, t tags) error {
-			return errOf(s.iam.TagOpenIDConnectProvider(ctx, &iam.TagOpenIDConnectProviderInput{OpenIDConnectProviderArn: &arn, Tags: toIAMTags(t)}))
+		tag: func(t tags) task {
+			return request(s.iam.TagOpenIDConnectProvider, iam.TagOpenIDConnectProviderInput{OpenIDConnectProviderArn: &arn, Tags: toIAMTags(t)})
 		},
-		untag: func(ctx context.Context, keys []string) error {
-			return errOf(s.iam.UntagOpenIDConnectProvider(ctx, &iam.UntagOpenIDConnectProviderInput{OpenIDConnectProviderArn: &arn, TagKeys: keys}))
+		untag: func(keys []string) task {
+			return request(s.iam.UntagOpenIDConnectProvider, iam.UntagOpenIDConnectProviderInput{OpenIDConnectProviderArn: &arn, TagKeys: keys})
 		},
-		remove: atOnce(func(ctx context.Context) error {
-			return errOf(s.iam.DeleteOpenIDConnectProvider(ctx, &iam.DeleteOpenIDConnectProviderInput{OpenIDConnectProviderArn: &arn}))
-		}),
+		remove: atOnce(request(s.iam.DeleteOpenIDConnectProvider, iam.DeleteOpenIDConnectProviderInput{OpenIDConnectProviderArn: &arn})),
 	}}, nil
 }
 
@@ -103,8 +101,8 @@ func (p *planner) planIdentities(ctx context.Context) {
 		account := id.Namespace + "/" + id.ServiceAccount
 		var binding *graph.Step
 		if other, taken := bound[account]; taken {
-			p.findings = append(p.findings, diag.Errorf(diag.Conflict, id.Position, "service account %s already has the role of %s", account, other).
-				WithFix("give each its own service account").For(id.Addon))
+			p.failFor(id.Addon, diag.Conflict, id.Position, "give each its own service account",
+				"service account %s already has the role of %s", account, other)
 			binding = p.add(IdentityStep(id.Key), plan.None, "its service account is taken")
 		} else if id.IRSA {
 			binding = p.add(IdentityStep(id.Key), plan.None, account+" is bound through IRSA")
@@ -114,7 +112,8 @@ func (p *planner) planIdentities(ctx context.Context) {
 		} else {
 			binding = p.planAssociation(id)
 		}
-		if bound[account] = id.Key; id.Role == "" {
+		bound[account] = id.Key
+		if id.Role == "" {
 			binding.Need(p.planIdentityRole(ctx, id).ID, "it binds the role")
 		}
 	}
@@ -148,7 +147,8 @@ func (p *planner) planAssumedRole(ctx context.Context, r Role) {
 		}
 	}})
 	ready := p.add(RoleStep(r.Key), plan.None, r.TrustedPrincipal+" may assume the role")
-	if ready.Need(made.ID, "it is the role"); r.Admin {
+	ready.Need(made.ID, "it is the role")
+	if r.Admin {
 		entry := p.planEntry(Access{Principal: RoleARN(p.b, p.caller.Account, r.Key), Admin: true, Position: r.Position}, standard, false)
 		entry.Need(made.ID, "it lets the role in")
 		ready.Need(entry.ID, "it grants access")
@@ -213,9 +213,8 @@ func (s *State) findAssociations(ctx context.Context, namespace, serviceAccount 
 		if err != nil {
 			return nil, ignoreMissing(err)
 		}
-		o := s.eksObject(kindAssociation, *a.AssociationId, out.Association.AssociationArn, out.Association.Tags, atOnce(func(ctx context.Context) error {
-			return errOf(s.eks.DeletePodIdentityAssociation(ctx, &eks.DeletePodIdentityAssociationInput{ClusterName: &s.b.Name, AssociationId: a.AssociationId}))
-		}))
+		remove := request(s.eks.DeletePodIdentityAssociation, eks.DeletePodIdentityAssociationInput{ClusterName: &s.b.Name, AssociationId: a.AssociationId})
+		o := s.eksObject(kindAssociation, *a.AssociationId, out.Association.AssociationArn, out.Association.Tags, atOnce(remove))
 		o.inCluster = true
 		return &live[association]{o, *out.Association}, nil
 	})
@@ -241,10 +240,9 @@ func (p *planner) planAssociation(id Identity) *graph.Step {
 				ClusterName: &p.b.Name, Namespace: &id.Namespace, ServiceAccount: &id.ServiceAccount, RoleArn: &arn, Tags: t,
 			}))
 		},
-		compare: func(l *live[association]) []edit {
-			return editIf(nil, changed("role", aws.ToString(l.v.RoleArn), arn), func(ctx context.Context, _ report) error {
-				return errOf(p.eks.UpdatePodIdentityAssociation(ctx, &eks.UpdatePodIdentityAssociationInput{ClusterName: &p.b.Name, AssociationId: &l.id, RoleArn: &arn}))
-			})
+		compare: func(l *live[association]) ([]edit, error) {
+			input := eks.UpdatePodIdentityAssociationInput{ClusterName: &p.b.Name, AssociationId: &l.id, RoleArn: &arn}
+			return editIf(nil, changed("role", aws.ToString(l.v.RoleArn), arn), request(p.eks.UpdatePodIdentityAssociation, input)), nil
 		},
 	})
 	step.Need(ClusterStep(), "it is in the cluster")

@@ -37,7 +37,7 @@ func (s *State) findQueue(ctx context.Context) (*live[queueInfo], error) {
 		return nil, ignoreMissing(err)
 	}
 	url := found.QueueUrl
-	attributes, err := s.sqs.GetQueueAttributes(ctx, &sqs.GetQueueAttributesInput{QueueUrl: url, AttributeNames: []sqstypes.QueueAttributeName{sqstypes.QueueAttributeNameAll}})
+	attributes, err := s.sqs.GetQueueAttributes(ctx, &sqs.GetQueueAttributesInput{QueueUrl: url, AttributeNames: []sqstypes.QueueAttributeName{"All"}})
 	if err != nil {
 		return nil, ignoreMissing(err)
 	}
@@ -47,15 +47,11 @@ func (s *State) findQueue(ctx context.Context) (*live[queueInfo], error) {
 	}
 	return &live[queueInfo]{object{
 		kind: kindQueue, id: *url, tags: tagged.Tags,
-		tag: func(ctx context.Context, t tags) error {
-			return errOf(s.sqs.TagQueue(ctx, &sqs.TagQueueInput{QueueUrl: url, Tags: t}))
+		tag: func(t tags) task { return request(s.sqs.TagQueue, sqs.TagQueueInput{QueueUrl: url, Tags: t}) },
+		untag: func(keys []string) task {
+			return request(s.sqs.UntagQueue, sqs.UntagQueueInput{QueueUrl: url, TagKeys: keys})
 		},
-		untag: func(ctx context.Context, keys []string) error {
-			return errOf(s.sqs.UntagQueue(ctx, &sqs.UntagQueueInput{QueueUrl: url, TagKeys: keys}))
-		},
-		remove: atOnce(func(ctx context.Context) error {
-			return errOf(s.sqs.DeleteQueue(ctx, &sqs.DeleteQueueInput{QueueUrl: url}))
-		}),
+		remove: atOnce(request(s.sqs.DeleteQueue, sqs.DeleteQueueInput{QueueUrl: url})),
 	}, attributes.Attributes}, nil
 }
 
@@ -76,14 +72,12 @@ func (p *planner) planQueue() {
 		create: func(ctx context.Context, t tags) error {
 			return errOf(p.sqs.CreateQueue(ctx, &sqs.CreateQueueInput{QueueName: &names.Queue, Attributes: want, Tags: t}))
 		},
-		compare: func(l *live[queueInfo]) []edit {
+		compare: func(l *live[queueInfo]) ([]edit, error) {
 			var changes []plan.Change
 			for _, name := range tags(want).keys() {
 				changes = append(changes, policyChanges(name, l.v[name], want[name])...)
 			}
-			return editIf(nil, changes, func(ctx context.Context, _ report) error {
-				return errOf(p.sqs.SetQueueAttributes(ctx, &sqs.SetQueueAttributesInput{QueueUrl: &l.id, Attributes: want}))
-			})
+			return editIf(nil, changes, request(p.sqs.SetQueueAttributes, sqs.SetQueueAttributesInput{QueueUrl: &l.id, Attributes: want})), nil
 		},
 	})
 }
@@ -112,22 +106,18 @@ func (s *State) findEventRule(ctx context.Context, name string) (*live[eventRule
 	if err != nil {
 		return nil, ignoreMissing(err)
 	}
+	removeTargets := mapSlice(listed.Targets, func(t eventtypes.Target) task {
+		return request(s.events.RemoveTargets, eventbridge.RemoveTargetsInput{Rule: &name, Ids: []string{*t.Id}})
+	})
 	return &live[eventRuleInfo]{object{
 		kind: kindEventRule, id: name, tags: tagMap(tagged.Tags, func(t eventtypes.Tag) (*string, *string) { return t.Key, t.Value }),
-		tag: func(ctx context.Context, t tags) error {
-			return errOf(s.events.TagResource(ctx, &eventbridge.TagResourceInput{ResourceARN: rule.Arn, Tags: toEventTags(t)}))
+		tag: func(t tags) task {
+			return request(s.events.TagResource, eventbridge.TagResourceInput{ResourceARN: rule.Arn, Tags: toEventTags(t)})
 		},
-		untag: func(ctx context.Context, keys []string) error {
-			return errOf(s.events.UntagResource(ctx, &eventbridge.UntagResourceInput{ResourceARN: rule.Arn, TagKeys: keys}))
+		untag: func(keys []string) task {
+			return request(s.events.UntagResource, eventbridge.UntagResourceInput{ResourceARN: rule.Arn, TagKeys: keys})
 		},
-		remove: atOnce(func(ctx context.Context) error {
-			for _, target := range listed.Targets {
-				if _, err := s.events.RemoveTargets(ctx, &eventbridge.RemoveTargetsInput{Rule: &name, Ids: []string{*target.Id}}); err != nil {
-					return err
-				}
-			}
-			return errOf(s.events.DeleteRule(ctx, &eventbridge.DeleteRuleInput{Name: &name}))
-		}),
+		remove: atOnce(inTurn(inTurn(removeTargets...), request(s.events.DeleteRule, eventbridge.DeleteRuleInput{Name: &name}))),
 	}, eventRuleInfo{aws.ToString(rule.EventPattern), rule.State, listed.Targets}}, nil
 }
 
@@ -139,11 +129,11 @@ func (p *planner) planEventRule(e event) {
 	}
 	declare(p, resource[eventRuleInfo]{
 		key: e.key, what: "event rule " + name, seen: byID(p.eventRules, name), find: named(p.findEventRule, name), create: put, adoptable: true,
-		compare: func(l *live[eventRuleInfo]) []edit {
+		compare: func(l *live[eventRuleInfo]) ([]edit, error) {
 			edits := editIf(nil, slices.Concat(policyChanges("pattern", l.v.pattern, pattern), changed("state", l.v.state, eventtypes.RuleStateEnabled)),
 				func(ctx context.Context, _ report) error { return put(ctx, nil) })
 			if slices.ContainsFunc(l.v.targets, func(t eventtypes.Target) bool { return aws.ToString(t.Arn) == queue }) {
-				return edits
+				return edits, nil
 			}
 			return editIf(edits, changed("target", "", queue), func(ctx context.Context, _ report) error {
 				out, err := p.events.PutTargets(ctx, &eventbridge.PutTargetsInput{Rule: &name, Targets: []eventtypes.Target{{Id: aws.String("karpenter"), Arn: &queue}}})
@@ -151,7 +141,7 @@ func (p *planner) planEventRule(e event) {
 					err = errors.New("EventBridge refused the target: " + aws.ToString(out.FailedEntries[0].ErrorMessage))
 				}
 				return err
-			})
+			}), nil
 		},
 	}).Need(graph.AWS.ID(karpenterQueue), "it sends to the queue")
 }

@@ -12,11 +12,9 @@ import (
 )
 
 func (s *State) observeKarpenter(ctx context.Context) error {
-	return together(ctx, readOne(s, &s.queue, s.findQueue), readAll(s, &s.eventRules, func(ctx context.Context, _ string) ([]*live[eventRuleInfo], error) {
-		return findEach(ctx, karpenterEvents(), func(ctx context.Context, e event) (*live[eventRuleInfo], error) {
-			return s.findEventRule(ctx, awsName(s.b, e.key))
-		})
-	}), readOne(s, &s.discovery, s.findDiscovery))
+	rules := mapSlice(karpenterEvents(), func(e event) string { return awsName(s.b, e.key) })
+	return together(ctx, readOne(s, &s.queue, s.findQueue), readAll(s, &s.eventRules, withNames(s.findEventRule, rules)),
+		readOne(s, &s.discovery, s.findDiscovery))
 }
 
 // checkPoolSubnets refuses to let a pool default to subnets of which some are public: Karpenter would use them all.
@@ -87,10 +85,8 @@ func (s *State) findDiscovery(ctx context.Context) (*live[nothing], error) {
 	if group.tags[tagDiscovery] == "" {
 		return nil, nil
 	}
-	o := object{kind: kindDiscovery, id: id, inCluster: true, remove: atOnce(func(ctx context.Context) error {
-		return group.untag(ctx, []string{tagDiscovery, tagDiscoveryOwner})
-	})}
-	o.untag = func(ctx context.Context, _ []string) error { return group.untag(ctx, []string{tagDiscoveryOwner}) }
+	o := object{kind: kindDiscovery, id: id, inCluster: true, remove: atOnce(group.untag([]string{tagDiscovery, tagDiscoveryOwner}))}
+	o.untag = func([]string) task { return group.untag([]string{tagDiscoveryOwner}) }
 	if group.tags[tagDiscoveryOwner] == s.b.Owner {
 		o.tags = s.tagsFor(discoveryKey, nil)
 	}
@@ -102,7 +98,8 @@ func (p *planner) planDiscovery() {
 		key: discoveryKey, what: "Karpenter's discovery tag on the cluster's security group", seen: p.discovery, find: p.findDiscovery,
 		usable: func(*live[nothing]) bool { return true },
 		create: func(ctx context.Context, _ tags) error {
-			return p.ec2Object(kindSecurityGroup, aws.String(p.Facts().SecurityGroup), nil, nil).tag(ctx, tags{tagDiscovery: p.b.Name, tagDiscoveryOwner: p.b.Owner})
+			group := p.ec2Object(kindSecurityGroup, aws.String(p.Facts().SecurityGroup), nil, nil)
+			return group.tag(tags{tagDiscovery: p.b.Name, tagDiscoveryOwner: p.b.Owner})(ctx, nil)
 		},
 	}).Need(ClusterStep(), "EKS makes the group")
 }

@@ -78,13 +78,13 @@ func (s *State) readKey(ctx context.Context, name string) (*live[keyInfo], error
 	v := keyInfo{aliased: name == s.keyAlias(), rotates: rotation.KeyRotationEnabled}
 	return &live[keyInfo]{object{
 		kind: kindKey, id: *out.KeyMetadata.Arn, tags: t,
-		tag: func(ctx context.Context, t tags) error {
-			return errOf(s.kms.TagResource(ctx, &kms.TagResourceInput{KeyId: id, Tags: toKMSTags(t)}))
+		tag: func(t tags) task {
+			return request(s.kms.TagResource, kms.TagResourceInput{KeyId: id, Tags: toKMSTags(t)})
 		},
-		untag: func(ctx context.Context, keys []string) error {
-			return errOf(s.kms.UntagResource(ctx, &kms.UntagResourceInput{KeyId: id, TagKeys: keys}))
+		untag: func(keys []string) task {
+			return request(s.kms.UntagResource, kms.UntagResourceInput{KeyId: id, TagKeys: keys})
 		},
-		remove: atOnce(func(ctx context.Context) error {
+		remove: atOnce(func(ctx context.Context, _ report) error {
 			if v.aliased {
 				if _, err := s.kms.DeleteAlias(ctx, &kms.DeleteAliasInput{AliasName: &name}); ignoreMissing(err) != nil {
 					return err
@@ -97,10 +97,9 @@ func (s *State) readKey(ctx context.Context, name string) (*live[keyInfo], error
 }
 
 func (p *planner) planKey() (steps []graph.ID) {
-	// Deleting the key of a live cluster ruins it for good, whatever the blueprint now says.
-	if p.key != nil && p.cluster != nil && slices.ContainsFunc(p.cluster.v.EncryptionConfig, func(c ekstypes.EncryptionConfig) bool {
-		return c.Provider != nil && aws.ToString(c.Provider.KeyArn) == p.key.id
-	}) || p.key != nil && p.key.id == p.b.Cluster.KMSKey {
+	usesKey := func(c ekstypes.EncryptionConfig) bool { return aws.ToString(deref(c.Provider).KeyArn) == p.key.id }
+	// Deleting the key of a cluster that exists ruins it for good, whatever the blueprint now says.
+	if p.key != nil && (p.key.id == p.b.Cluster.KMSKey || slices.ContainsFunc(deref(p.cluster).v.EncryptionConfig, usesKey)) {
 		p.claim(&p.key.object)
 	}
 	if p.b.Cluster.KMSKey != createKey {
@@ -112,27 +111,28 @@ func (p *planner) planKey() (steps []graph.ID) {
 			return errOf(p.kms.CreateKey(ctx, &kms.CreateKeyInput{Description: aws.String("Secrets of EKS cluster " + p.b.Name), Tags: toKMSTags(t)},
 				func(o *kms.Options) { o.Retryer = atMostOnce(o.Retryer) }))
 		},
-		compare: func(l *live[keyInfo]) []edit {
-			edits := editIf(nil, changed("alias", l.v.aliased, true), func(ctx context.Context, _ report) error {
-				_, err := p.kms.CreateAlias(ctx, &kms.CreateAliasInput{AliasName: aws.String(p.keyAlias()), TargetKeyId: &l.id})
-				return ignoreCode(err, "AlreadyExistsException")
-			})
-			return editIf(edits, changed("rotation", l.v.rotates, true), func(ctx context.Context, _ report) error {
-				return errOf(p.kms.EnableKeyRotation(ctx, &kms.EnableKeyRotationInput{KeyId: &l.id}))
-			})
+		compare: func(l *live[keyInfo]) ([]edit, error) {
+			alias := request(p.kms.CreateAlias, kms.CreateAliasInput{AliasName: aws.String(p.keyAlias()), TargetKeyId: &l.id}, "AlreadyExistsException")
+			rotate := request(p.kms.EnableKeyRotation, kms.EnableKeyRotationInput{KeyId: &l.id})
+			edits := editIf(nil, changed("alias", l.v.aliased, true), alias)
+			return editIf(edits, changed("rotation", l.v.rotates, true), rotate), nil
 		},
 	})
 	step.Need(graph.AWS.ID(clusterRole), "the role tells a later run to look for the key")
 	return []graph.ID{step.ID}
 }
 
-func (p *planner) encryption() []ekstypes.EncryptionConfig {
-	arn := p.b.Cluster.KMSKey
-	switch arn {
-	case "":
-		return nil
-	case createKey:
-		arn = p.id(kmsKey)
+// wantedKey is the ARN of the key for secrets, or "" for none.
+func (p *planner) wantedKey() string {
+	if p.b.Cluster.KMSKey == createKey {
+		return p.id(kmsKey)
 	}
-	return []ekstypes.EncryptionConfig{{Provider: &ekstypes.Provider{KeyArn: &arn}, Resources: []string{"secrets"}}}
+	return p.b.Cluster.KMSKey
+}
+
+func (p *planner) encryption() []ekstypes.EncryptionConfig {
+	if arn := p.wantedKey(); arn != "" {
+		return []ekstypes.EncryptionConfig{{Provider: &ekstypes.Provider{KeyArn: &arn}, Resources: []string{"secrets"}}}
+	}
+	return nil
 }

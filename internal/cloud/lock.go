@@ -47,7 +47,8 @@ func (l *LockStore) read(ctx context.Context) (values map[int]string, latest int
 	values = map[int]string{}
 	for _, p := range parameters {
 		if n, err := strconv.Atoi(strings.TrimPrefix(aws.ToString(p.Name), l.path+"/")); err == nil {
-			values[n], latest = aws.ToString(p.Value), max(latest, n)
+			values[n] = aws.ToString(p.Value)
+			latest = max(latest, n)
 		}
 	}
 	return values, latest, nil

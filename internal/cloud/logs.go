@@ -37,15 +37,13 @@ func (s *State) findLogGroup(ctx context.Context) (*live[int], error) {
 		}
 		return &live[int]{object{
 			kind: kindLogGroup, id: name, tags: out.Tags,
-			tag: func(ctx context.Context, t tags) error {
-				return errOf(s.logs.TagResource(ctx, &logs.TagResourceInput{ResourceArn: &arn, Tags: t}))
+			tag: func(t tags) task {
+				return request(s.logs.TagResource, logs.TagResourceInput{ResourceArn: &arn, Tags: t})
 			},
-			untag: func(ctx context.Context, keys []string) error {
-				return errOf(s.logs.UntagResource(ctx, &logs.UntagResourceInput{ResourceArn: &arn, TagKeys: keys}))
+			untag: func(keys []string) task {
+				return request(s.logs.UntagResource, logs.UntagResourceInput{ResourceArn: &arn, TagKeys: keys})
 			},
-			remove: atOnce(func(ctx context.Context) error {
-				return errOf(s.logs.DeleteLogGroup(ctx, &logs.DeleteLogGroupInput{LogGroupName: &name}))
-			}),
+			remove: atOnce(request(s.logs.DeleteLogGroup, logs.DeleteLogGroupInput{LogGroupName: &name})),
 		}, int(aws.ToInt32(v.RetentionInDays))}, nil
 	}
 	return nil, err
@@ -64,10 +62,9 @@ func (p *planner) planLogGroup() (steps []graph.ID) {
 		create: func(ctx context.Context, t tags) error {
 			return errOf(p.logs.CreateLogGroup(ctx, &logs.CreateLogGroupInput{LogGroupName: &name, Tags: t}))
 		},
-		compare: func(l *live[int]) []edit {
-			return editIf(nil, changed("retentionDays", l.v, days), func(ctx context.Context, _ report) error {
-				return errOf(p.logs.PutRetentionPolicy(ctx, &logs.PutRetentionPolicyInput{LogGroupName: &name, RetentionInDays: aws.Int32(int32(days))}))
-			})
+		compare: func(l *live[int]) ([]edit, error) {
+			input := logs.PutRetentionPolicyInput{LogGroupName: &name, RetentionInDays: int32p(days)}
+			return editIf(nil, changed("retentionDays", l.v, days), request(p.logs.PutRetentionPolicy, input)), nil
 		},
 	}).ID}
 }

@@ -51,7 +51,8 @@ func (s *State) observeNetwork(ctx context.Context) (err error) {
 	if !s.b.Cluster.Managed() {
 		return together(ctx, reads...)
 	}
-	if n.vpcs, err = s.findVPCs(ctx, ""); err != nil {
+	n.vpcs, err = s.findVPCs(ctx, "")
+	if err != nil {
 		return err
 	}
 	// A VPC that the blueprint names as an existing one is left alone, even if we once made it.
@@ -87,9 +88,7 @@ func (p *planner) subnetIDs(names ...string) []string {
 			ids = append(ids, name)
 		}
 		ids = append(ids, p.subnets.ids[name]...)
-		for _, key := range p.subnets.keys[name] {
-			ids = append(ids, p.id(key))
-		}
+		ids = append(ids, mapSlice(p.subnets.keys[name], p.id)...)
 	}
 	return ids
 }
@@ -222,7 +221,7 @@ func subnetCIDR(n blueprint.Network, tier string, slot int) string {
 func subnetIPv6(vpc, tier string, slot int) string {
 	prefix, err := netip.ParsePrefix(vpc)
 	if err != nil {
-		return "(part of the VPC's new range)"
+		return placeholderRange
 	}
 	address := prefix.Addr().As16()
 	address[7] = byte(slot)

@@ -20,7 +20,7 @@ import (
 func nodeGroupKey(name string) string { return "nodegroup/" + name }
 
 func nodeGroupState(v ekstypes.Nodegroup) string {
-	return fmt.Sprintf("node group %s is %s%s", *v.NodegroupName, v.Status, causes(orElse(v.Health, ekstypes.NodegroupHealth{}).Issues,
+	return fmt.Sprintf("node group %s is %s%s", *v.NodegroupName, v.Status, causes(deref(v.Health).Issues,
 		func(i ekstypes.Issue) string { return cause(i.Code, i.Message, i.ResourceIds) }))
 }
 
@@ -30,9 +30,8 @@ func (s *State) findNodeGroup(ctx context.Context, name string) (*live[ekstypes.
 		return nil, ignoreMissing(err)
 	}
 	v := *out.Nodegroup
-	o := s.eksObject(kindNodeGroup, name, v.NodegroupArn, v.Tags, deletion(func(ctx context.Context) error {
-		return errOf(s.eks.DeleteNodegroup(ctx, &eks.DeleteNodegroupInput{ClusterName: &s.b.Name, NodegroupName: &name}))
-	}, named(s.findNodeGroup, name), func(v ekstypes.Nodegroup) error {
+	remove := request(s.eks.DeleteNodegroup, eks.DeleteNodegroupInput{ClusterName: &s.b.Name, NodegroupName: &name})
+	o := s.eksObject(kindNodeGroup, name, v.NodegroupArn, v.Tags, deletion(remove, named(s.findNodeGroup, name), func(v ekstypes.Nodegroup) error {
 		if v.Status == ekstypes.NodegroupStatusDeleteFailed {
 			return errors.New(nodeGroupState(v))
 		}
@@ -98,7 +97,7 @@ func showUnavailable(c *ekstypes.NodegroupUpdateConfig) string {
 	if c != nil && c.MaxUnavailablePercentage != nil {
 		return fmt.Sprint(*c.MaxUnavailablePercentage, "%")
 	}
-	return fmt.Sprint(orElse(orElse(c, ekstypes.NodegroupUpdateConfig{}).MaxUnavailable, 1))
+	return fmt.Sprint(orElse(deref(c).MaxUnavailable, 1))
 }
 
 // fixedChanges compares the fields that EKS cannot change in a group.
@@ -107,7 +106,7 @@ func (p *planner) fixedChanges(g group, v ekstypes.Nodegroup) []plan.Change {
 		changed("instanceTypes", v.InstanceTypes, g.InstanceTypes), changed("amiType", v.AmiType, g.eksAMIType()),
 		changed("capacityType", string(v.CapacityType), g.CapacityType), changed("subnets", v.Subnets, p.subnetIDs(g.Subnets...)),
 		changed("role", aws.ToString(v.NodeRole), roleARN(p.b, p.caller.Account, g.roleKey())),
-		changed("launchTemplate", aws.ToString(orElse(v.LaunchTemplate, ekstypes.LaunchTemplateSpecification{}).Id), p.id(templateKey(g))),
+		changed("launchTemplate", aws.ToString(deref(v.LaunchTemplate).Id), p.id(templateKey(g))),
 	)
 	if _, err := nodeGroupSettling(v); err != nil {
 		changes = append(changes, changed("status", v.Status, ekstypes.NodegroupStatusActive)...)
@@ -144,12 +143,13 @@ func (p *planner) planNodeGroup(ctx context.Context, g group) *graph.Step {
 			}
 			return errOf(p.eks.CreateNodegroup(ctx, input))
 		},
-		compare: func(l *live[ekstypes.Nodegroup]) []edit {
-			return slices.Concat(p.configEdits(g, l), p.rollEdits(g, l, template.version()))
+		compare: func(l *live[ekstypes.Nodegroup]) ([]edit, error) {
+			return slices.Concat(p.configEdits(g, l), p.rollEdits(g, l, template.version())), nil
 		},
 	})
-	if old != nil && seen == nil {
-		step.Reason, step.Changes = "it replaces node group "+old.id+", which EKS cannot change in this way", p.fixedChanges(g, old.v)
+	if old != nil {
+		step.Reason = "it replaces node group " + old.id + ", which EKS cannot change in this way"
+		step.Changes = p.fixedChanges(g, old.v)
 	}
 	for _, l := range p.children.nodeGroups {
 		if p.owns(l.tags) && l.key() == key && l.v.Status == ekstypes.NodegroupStatusCreateFailed {
@@ -164,7 +164,7 @@ func (p *planner) planNodeGroup(ctx context.Context, g group) *graph.Step {
 
 func (p *planner) configEdits(g group, l *live[ekstypes.Nodegroup]) []edit {
 	input := &eks.UpdateNodegroupConfigInput{ClusterName: &p.b.Name, NodegroupName: &l.id}
-	has := orElse(l.v.ScalingConfig, ekstypes.NodegroupScalingConfig{})
+	has := deref(l.v.ScalingConfig)
 	desired := p.size(g, has.DesiredSize)
 	changes := sizeChanges(g, desired, has.MinSize, has.DesiredSize, has.MaxSize)
 	if len(changes) > 0 {
@@ -184,7 +184,8 @@ func (p *planner) configEdits(g group, l *live[ekstypes.Nodegroup]) []edit {
 		} else {
 			continue
 		}
-		input.Labels, changes = &labels, append(changes, plan.Change{Field: "labels." + key, From: from, To: g.Labels[key]})
+		input.Labels = &labels
+		changes = append(changes, plan.Change{Field: "labels." + key, From: from, To: g.Labels[key]})
 	}
 	taints := g.eksTaints()
 	if c := changed("taints", showTaints(l.v.Taints), showTaints(taints)); c != nil {
@@ -194,10 +195,12 @@ func (p *planner) configEdits(g group, l *live[ekstypes.Nodegroup]) []edit {
 		changes = append(changes, c...)
 	}
 	if c := changed("update.maxUnavailable", showUnavailable(l.v.UpdateConfig), showUnavailable(g.updateConfig())); c != nil {
-		input.UpdateConfig, changes = g.updateConfig(), append(changes, c...)
+		input.UpdateConfig = g.updateConfig()
+		changes = append(changes, c...)
 	}
-	if c := changed("nodeRepair", aws.ToBool(orElse(l.v.NodeRepairConfig, ekstypes.NodeRepairConfig{}).Enabled), g.NodeRepair); c != nil {
-		input.NodeRepairConfig, changes = &ekstypes.NodeRepairConfig{Enabled: &g.NodeRepair}, append(changes, c...)
+	if c := changed("nodeRepair", aws.ToBool(deref(l.v.NodeRepairConfig).Enabled), g.NodeRepair); c != nil {
+		input.NodeRepairConfig = &ekstypes.NodeRepairConfig{Enabled: &g.NodeRepair}
+		changes = append(changes, c...)
 	}
 	return editIf(nil, changes, func(ctx context.Context, report report) error {
 		out, err := p.eks.UpdateNodegroupConfig(ctx, input)
@@ -211,7 +214,7 @@ func (p *planner) configEdits(g group, l *live[ekstypes.Nodegroup]) []edit {
 // rollEdits covers the changes for which EKS replaces every node, so that it does so once.
 func (p *planner) rollEdits(g group, l *live[ekstypes.Nodegroup], templateVersion string) []edit {
 	input := eks.UpdateNodegroupVersionInput{Force: g.Update.Force}
-	template := orElse(l.v.LaunchTemplate, ekstypes.LaunchTemplateSpecification{})
+	template := deref(l.v.LaunchTemplate)
 	changes := changed("launchTemplate.version", aws.ToString(template.Version), templateVersion)
 	input.LaunchTemplate = &ekstypes.LaunchTemplateSpecification{Id: template.Id, Version: &templateVersion}
 	if g.AMI == "" {

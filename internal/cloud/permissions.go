@@ -9,11 +9,8 @@ import (
 	"github.com/eks-slipway/slipway/blueprint"
 )
 
-func actions(service, names string) (all []string) {
-	for name := range strings.FieldsSeq(names) {
-		all = append(all, service+":"+name)
-	}
-	return all
+func actions(service, names string) []string {
+	return mapSlice(strings.Fields(names), func(name string) string { return service + ":" + name })
 }
 
 // permissions gathers a caller's policy.
@@ -32,7 +29,8 @@ func (m *permissions) allow(sid, service, reads, writes string, resources ...str
 	}
 	i := slices.IndexFunc(m.out, func(s Statement) bool { return s.Sid == sid })
 	if i < 0 {
-		i, m.out = len(m.out), append(m.out, Statement{Sid: sid, Effect: "Allow"})
+		i = len(m.out)
+		m.out = append(m.out, Statement{Sid: sid, Effect: "Allow"})
 	}
 	s := &m.out[i]
 	s.Action = sortedSet(append(s.Action, actions(service, reads+" "+writes)...))

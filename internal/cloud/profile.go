@@ -13,14 +13,12 @@ import (
 
 type profileInfo = iamtypes.InstanceProfile
 
-func (s *State) observeProfiles(ctx context.Context) (err error) {
+func (s *State) observeProfiles(ctx context.Context) error {
 	names := []string{awsName(s.b, karpenterRole)}
 	if s.b.Cluster.Managed() {
 		names = append(names, awsName(s.b, selfManagedRole))
 	}
-	s.profiles, err = findEach(ctx, names, s.findProfile)
-	note(s, s.profiles...)
-	return err
+	return readAll(s, &s.profiles, withNames(s.findProfile, names))(ctx)
 }
 
 func (s *State) findProfile(ctx context.Context, name string) (*live[profileInfo], error) {
@@ -31,13 +29,13 @@ func (s *State) findProfile(ctx context.Context, name string) (*live[profileInfo
 	v := *out.InstanceProfile
 	return &live[profileInfo]{object{
 		kind: kindProfile, id: *v.Arn, tags: fromIAMTags(v.Tags),
-		tag: func(ctx context.Context, t tags) error {
-			return errOf(s.iam.TagInstanceProfile(ctx, &iam.TagInstanceProfileInput{InstanceProfileName: &name, Tags: toIAMTags(t)}))
+		tag: func(t tags) task {
+			return request(s.iam.TagInstanceProfile, iam.TagInstanceProfileInput{InstanceProfileName: &name, Tags: toIAMTags(t)})
 		},
-		untag: func(ctx context.Context, keys []string) error {
-			return errOf(s.iam.UntagInstanceProfile(ctx, &iam.UntagInstanceProfileInput{InstanceProfileName: &name, TagKeys: keys}))
+		untag: func(keys []string) task {
+			return request(s.iam.UntagInstanceProfile, iam.UntagInstanceProfileInput{InstanceProfileName: &name, TagKeys: keys})
 		},
-		remove: atOnce(func(ctx context.Context) error { return s.deleteProfile(ctx, v) }),
+		remove: atOnce(func(ctx context.Context, _ report) error { return s.deleteProfile(ctx, v) }),
 	}, v}, nil
 }
 
@@ -71,15 +69,13 @@ func (p *planner) planProfile(roleKey string) *graph.Step {
 		create: func(ctx context.Context, t tags) error {
 			return errOf(p.iam.CreateInstanceProfile(ctx, &iam.CreateInstanceProfileInput{InstanceProfileName: &name, Path: aws.String(rolePath(p.b)), Tags: toIAMTags(t)}))
 		},
-		compare: func(l *live[profileInfo]) []edit {
+		compare: func(l *live[profileInfo]) ([]edit, error) {
 			if len(l.v.Roles) > 0 {
-				return nil
+				return nil, nil
 			}
-			return []edit{call(changed("role", "", name), func(ctx context.Context) error {
-				_, err := p.iam.AddRoleToInstanceProfile(ctx, &iam.AddRoleToInstanceProfileInput{InstanceProfileName: &name, RoleName: &name})
-				// A profile holds one role, so this is the answer to the same call made twice.
-				return ignoreCode(err, "LimitExceeded")
-			})}
+			input := iam.AddRoleToInstanceProfileInput{InstanceProfileName: &name, RoleName: &name}
+			// A profile holds one role, so that code is the answer to the same call made twice.
+			return []edit{{changed("role", "", name), request(p.iam.AddRoleToInstanceProfile, input, "LimitExceeded")}}, nil
 		},
 	})
 	step.Need(graph.AWS.ID(roleKey), "it holds the role")

@@ -20,7 +20,8 @@ func (f Facts) Unreachable(cause error) error {
 	what, fix := "the cluster at", "check the network, and HTTPS_PROXY if it is set"
 	switch {
 	case f.Private:
-		what, fix = "the private endpoint", "set HTTPS_PROXY to a proxy inside the VPC, or run the same command from inside it, "+
+		what = "the private endpoint"
+		fix = "set HTTPS_PROXY to a proxy inside the VPC, or run the same command from inside it, " +
 			"with that range in cluster.privateAccessCidrs; or set cluster.endpoint to both"
 	case f.Restricted:
 		fix = "add your address to cluster.publicAccessCidrs, set HTTPS_PROXY to a proxy that is in it, or run the same command from inside the VPC"

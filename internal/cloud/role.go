@@ -46,10 +46,14 @@ func fromIAMTags(list []iamtypes.Tag) tags {
 	return tagMap(list, func(t iamtypes.Tag) (*string, *string) { return t.Key, t.Value })
 }
 
+func (s *State) listRoles(ctx context.Context) ([]iamtypes.Role, error) {
+	return pages(ctx, iam.NewListRolesPaginator(s.iam, &iam.ListRolesInput{MaxItems: aws.Int32(1000)}),
+		func(o *iam.ListRolesOutput) []iamtypes.Role { return o.Roles })
+}
+
 // findRoles narrows by name, because the listing has no tags. The tags still decide what is ours.
 func (s *State) findRoles(ctx context.Context) ([]*live[roleInfo], error) {
-	all, err := pages(ctx, iam.NewListRolesPaginator(s.iam, &iam.ListRolesInput{MaxItems: aws.Int32(1000)}),
-		func(o *iam.ListRolesOutput) []iamtypes.Role { return o.Roles })
+	all, err := s.listRoles(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -80,9 +84,7 @@ func (s *State) findRole(ctx context.Context, name string) (*live[roleInfo], err
 	if err != nil {
 		return nil, ignoreMissing(err)
 	}
-	for _, policy := range attached {
-		v.attached = append(v.attached, *policy.PolicyArn)
-	}
+	v.attached = mapSlice(attached, func(policy iamtypes.AttachedPolicy) string { return *policy.PolicyArn })
 	inline, err := pages(ctx, iam.NewListRolePoliciesPaginator(s.iam, &iam.ListRolePoliciesInput{RoleName: &name}),
 		func(o *iam.ListRolePoliciesOutput) []string { return o.PolicyNames })
 	if err != nil {
@@ -97,25 +99,23 @@ func (s *State) findRole(ctx context.Context, name string) (*live[roleInfo], err
 	}
 	return &live[roleInfo]{object{
 		kind: kindRole, id: *v.Arn, tags: fromIAMTags(v.Tags),
-		tag: func(ctx context.Context, t tags) error {
-			return errOf(s.iam.TagRole(ctx, &iam.TagRoleInput{RoleName: &name, Tags: toIAMTags(t)}))
+		tag: func(t tags) task {
+			return request(s.iam.TagRole, iam.TagRoleInput{RoleName: &name, Tags: toIAMTags(t)})
 		},
-		untag: func(ctx context.Context, keys []string) error {
-			return errOf(s.iam.UntagRole(ctx, &iam.UntagRoleInput{RoleName: &name, TagKeys: keys}))
+		untag: func(keys []string) task {
+			return request(s.iam.UntagRole, iam.UntagRoleInput{RoleName: &name, TagKeys: keys})
 		},
-		remove: atOnce(func(ctx context.Context) error { return s.deleteRole(ctx, name) }),
+		remove: atOnce(func(ctx context.Context, report report) error { return s.deleteRole(ctx, report, name) }),
 	}, v}, nil
 }
 
-func (s *State) deleteRole(ctx context.Context, name string) error {
+func (s *State) deleteRole(ctx context.Context, report report, name string) error {
 	l, err := s.findRole(ctx, name)
 	if l == nil {
 		return err
 	}
-	for _, e := range s.policyEdits(l.v, nil, "") {
-		if err := e.apply(ctx, nil); err != nil {
-			return err
-		}
+	if err := applyAll(s.policyEdits(l.v, nil, ""))(ctx, report); err != nil {
+		return err
 	}
 	// EKS and Karpenter put a node role in instance profiles of their own.
 	profiles, err := pages(ctx, iam.NewListInstanceProfilesForRolePaginator(s.iam, &iam.ListInstanceProfilesForRoleInput{RoleName: &name}),
@@ -141,28 +141,26 @@ func (s *State) deleteRole(ctx context.Context, name string) error {
 func (s *State) policyEdits(v roleInfo, policies []string, inline string) (edits []edit) {
 	for _, arn := range policies {
 		if !slices.Contains(v.attached, arn) {
-			edits = append(edits, call(changed("policies", "", arn), func(ctx context.Context) error {
-				return errOf(s.iam.AttachRolePolicy(ctx, &iam.AttachRolePolicyInput{RoleName: v.RoleName, PolicyArn: &arn}))
-			}))
+			attach := request(s.iam.AttachRolePolicy, iam.AttachRolePolicyInput{RoleName: v.RoleName, PolicyArn: &arn})
+			edits = editIf(edits, changed("policies", "", arn), attach)
 		}
 	}
-	if changes := policyChanges("policy", v.inline[inlineName], inline); inline != "" && len(changes) > 0 {
-		edits = append(edits, call(changes, func(ctx context.Context) error {
-			return errOf(s.iam.PutRolePolicy(ctx, &iam.PutRolePolicyInput{RoleName: v.RoleName, PolicyName: aws.String(inlineName), PolicyDocument: &inline}))
-		}))
+	if inline != "" {
+		put := request(s.iam.PutRolePolicy, iam.PutRolePolicyInput{RoleName: v.RoleName, PolicyName: aws.String(inlineName), PolicyDocument: &inline})
+		edits = editIf(edits, policyChanges("policy", v.inline[inlineName], inline), put)
 	}
 	for _, arn := range v.attached {
 		if !slices.Contains(policies, arn) {
-			edits = append(edits, call(changed("policies", arn, ""), func(ctx context.Context) error {
+			edits = editIf(edits, changed("policies", arn, ""), func(ctx context.Context, _ report) error {
 				return ignoreMissing(errOf(s.iam.DetachRolePolicy(ctx, &iam.DetachRolePolicyInput{RoleName: v.RoleName, PolicyArn: &arn})))
-			}))
+			})
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(v.inline)) {
 		if name != inlineName || inline == "" {
-			edits = append(edits, call(changed("inlinePolicies", name, ""), func(ctx context.Context) error {
+			edits = editIf(edits, changed("inlinePolicies", name, ""), func(ctx context.Context, _ report) error {
 				return ignoreMissing(errOf(s.iam.DeleteRolePolicy(ctx, &iam.DeleteRolePolicyInput{RoleName: v.RoleName, PolicyName: &name})))
-			}))
+			})
 		}
 	}
 	return edits
@@ -200,13 +198,10 @@ func (p *planner) planRole(ctx context.Context, r role) *graph.Step {
 		p.immutable(in("iam", "path"), aws.ToString(seen.v.Path), rolePath(p.b))
 	}
 	if _, asked := p.policies[boundary]; boundary != "" && !asked && !p.policyExists(ctx, boundary) {
-		p.fail(diag.InvalidBlueprint, in("iam", "permissionsBoundary"), "create it first; give one that has a path, or one of AWS's, by its ARN", "there is no IAM policy %s", boundary)
+		p.fail(diag.InvalidBlueprint, in("iam", "permissionsBoundary"), "create it first; give one that has a path, or one of AWS's, by its ARN",
+			"there is no IAM policy %s", boundary)
 	}
-	var policies []string
-	for _, policy := range r.policies {
-		policies = append(policies, managedPolicy(p.b, policy))
-	}
-	policies = sortedSet(policies)
+	policies := sortedSet(mapSlice(r.policies, func(name string) string { return managedPolicy(p.b, name) }))
 	if r.inline == nil {
 		r.inline = func() (string, error) { return "", nil }
 	}
@@ -224,14 +219,11 @@ func (p *planner) planRole(ctx context.Context, r role) *graph.Step {
 				PermissionsBoundary: optional(boundary), Tags: toIAMTags(t),
 			}))
 		},
-		compare: func(l *live[roleInfo]) (edits []edit) {
+		compare: func(l *live[roleInfo]) (edits []edit, _ error) {
 			trust := policyText(r.trust())
-			if changes := policyChanges("trust", unescape(l.v.AssumeRolePolicyDocument), trust); len(changes) > 0 {
-				edits = append(edits, call(changes, func(ctx context.Context) error {
-					return errOf(p.iam.UpdateAssumeRolePolicy(ctx, &iam.UpdateAssumeRolePolicyInput{RoleName: &name, PolicyDocument: &trust}))
-				}))
-			}
-			has := aws.ToString(orElse(l.v.PermissionsBoundary, iamtypes.AttachedPermissionsBoundary{}).PermissionsBoundaryArn)
+			edits = editIf(edits, policyChanges("trust", unescape(l.v.AssumeRolePolicyDocument), trust),
+				request(p.iam.UpdateAssumeRolePolicy, iam.UpdateAssumeRolePolicyInput{RoleName: &name, PolicyDocument: &trust}))
+			has := aws.ToString(deref(l.v.PermissionsBoundary).PermissionsBoundaryArn)
 			edits = editIf(edits, changed("permissionsBoundary", has, boundary), func(ctx context.Context, _ report) error {
 				if boundary == "" {
 					return ignoreMissing(errOf(p.iam.DeleteRolePermissionsBoundary(ctx, &iam.DeleteRolePermissionsBoundaryInput{RoleName: &name})))
@@ -240,9 +232,9 @@ func (p *planner) planRole(ctx context.Context, r role) *graph.Step {
 			})
 			inline, err := r.inline()
 			if err != nil {
-				return failing(err)
+				return nil, err
 			}
-			return append(edits, p.policyEdits(l.v, policies, inline)...)
+			return append(edits, p.policyEdits(l.v, policies, inline)...), nil
 		},
 	})
 }
@@ -250,7 +242,7 @@ func (p *planner) planRole(ctx context.Context, r role) *graph.Step {
 // checkRole finds what IAM would refuse half-way through a run.
 func (p *planner) checkRole(ctx context.Context, r role, seen *live[roleInfo], policies []string) {
 	fail := func(fix, format string, args ...any) {
-		p.findings = append(p.findings, diag.Errorf(diag.InvalidBlueprint, r.at, format, args...).WithFix("%s", fix).For(r.addon))
+		p.failFor(r.addon, diag.InvalidBlueprint, r.at, fix, format, args...)
 	}
 	if inline, err := r.inline(); err != nil {
 		fail("correct the policy", "the IAM policy cannot be worked out: %v", err)
@@ -261,10 +253,8 @@ func (p *planner) checkRole(ctx context.Context, r role, seen *live[roleInfo], p
 		fail("merge some of them", "a role can have %d managed policies, not %d", maxAttached, len(policies))
 	}
 	for _, arn := range policies {
-		if r.addon == "" || seen != nil && slices.Contains(seen.v.attached, arn) {
-			continue
-		}
-		if !p.policyExists(ctx, arn) {
+		attached := seen != nil && slices.Contains(seen.v.attached, arn)
+		if r.addon != "" && !attached && !p.policyExists(ctx, arn) {
 			fail("give one of AWS's policies with its path, as in service-role/NAME, and one of your own by its ARN", "there is no IAM policy %s", arn)
 		}
 	}
@@ -274,7 +264,8 @@ func (p *planner) checkRole(ctx context.Context, r role, seen *live[roleInfo], p
 func (p *planner) policyExists(ctx context.Context, arn string) bool {
 	if _, asked := p.policies[arn]; !asked {
 		_, err := p.iam.GetPolicy(ctx, &iam.GetPolicyInput{PolicyArn: &arn})
-		if p.policies[arn] = !missing(err); !denied(err) {
+		p.policies[arn] = !missing(err)
+		if !denied(err) {
 			p.ok(ignoreMissing(err))
 		}
 	}

@@ -22,7 +22,7 @@ const (
 func (s *State) findRouteTables(ctx context.Context, key string) ([]*live[ec2types.RouteTable], error) {
 	tables, err := s.listRouteTables(ctx, s.filters(key))
 	return oursOf(s, tables, func(v ec2types.RouteTable) object {
-		return s.ec2Object(kindRouteTable, v.RouteTableId, v.Tags, atOnce(func(ctx context.Context) error {
+		return s.ec2Object(kindRouteTable, v.RouteTableId, v.Tags, atOnce(func(ctx context.Context, _ report) error {
 			// Our subnets have gone by now, though their associations may linger. Someone else's subnet keeps its routes.
 			for _, a := range v.Associations {
 				if byID(s.network.subnets, aws.ToString(a.SubnetId)) == nil {
@@ -102,24 +102,24 @@ func (p *planner) planRouteTable(key string, routes map[string]string, subnets [
 				VpcId: aws.String(p.id(vpcKey)), TagSpecifications: tagSpec(ec2types.ResourceTypeRouteTable, t),
 			}, onceEC2))
 		},
-		compare: func(l *live[ec2types.RouteTable]) (edits []edit) {
+		compare: func(l *live[ec2types.RouteTable]) (edits []edit, _ error) {
 			for _, destination := range destinations {
 				from, to := routeTarget(l.v, destination), ""
 				if routes[destination] != "" {
 					to = p.id(routes[destination])
 				}
 				if from != to && (to != "" || strings.HasPrefix(from, "nat-")) {
-					edits = append(edits, call(changed("route "+destination, from, to), func(ctx context.Context) error {
+					edits = editIf(edits, changed("route "+destination, from, to), func(ctx context.Context, _ report) error {
 						return p.setRoute(ctx, l.id, destination, from, to)
-					}))
+					})
 				}
 			}
 			for _, subnet := range subnets {
 				if id := p.id(subnet); !associated(l.v, id) {
-					edits = append(edits, call(changed("subnets", "", id), func(ctx context.Context) error { return p.associate(ctx, l.id, id) }))
+					edits = editIf(edits, changed("subnets", "", id), func(ctx context.Context, _ report) error { return p.associate(ctx, l.id, id) })
 				}
 			}
-			return edits
+			return edits, nil
 		},
 	})
 	for _, subnet := range subnets {
@@ -134,8 +134,10 @@ func (p *planner) planRouteTable(key string, routes map[string]string, subnets [
 
 func (s *State) setRoute(ctx context.Context, table, destination, from, to string) error {
 	var v4, v6, gateway, nat, egress *string
-	if v4 = &destination; destination == anyIPv6 {
-		v4, v6 = nil, &destination
+	if destination == anyIPv6 {
+		v6 = &destination
+	} else {
+		v4 = &destination
 	}
 	switch prefix, _, _ := strings.Cut(to, "-"); prefix {
 	case "":

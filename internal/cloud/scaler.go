@@ -19,7 +19,8 @@ type scalerInfo = astypes.AutoScalingGroup
 
 func toScalerTags(name string, t tags) []astypes.Tag {
 	return tagList(t, func(k, v *string) astypes.Tag {
-		return astypes.Tag{Key: k, Value: v, ResourceId: &name, ResourceType: aws.String("auto-scaling-group"), PropagateAtLaunch: aws.Bool(strings.HasPrefix(*k, "kubernetes.io/"))}
+		propagate := strings.HasPrefix(*k, "kubernetes.io/")
+		return astypes.Tag{Key: k, Value: v, ResourceId: &name, ResourceType: aws.String("auto-scaling-group"), PropagateAtLaunch: &propagate}
 	})
 }
 
@@ -29,22 +30,21 @@ func (s *State) findScalers(ctx context.Context, _ string) ([]*live[scalerInfo],
 		func(o *autoscaling.DescribeAutoScalingGroupsOutput) []scalerInfo { return o.AutoScalingGroups })
 	return oursOf(s, groups, func(v scalerInfo) object {
 		name := *v.AutoScalingGroupName
+		remove := request(s.autoscaling.DeleteAutoScalingGroup, autoscaling.DeleteAutoScalingGroupInput{AutoScalingGroupName: &name, ForceDelete: aws.Bool(true)})
 		o := object{
 			kind: kindScaler, id: name, leaving: v.Status != nil,
 			tags: tagMap(v.Tags, func(t astypes.TagDescription) (*string, *string) { return t.Key, t.Value }),
-			tag: func(ctx context.Context, t tags) error {
-				return errOf(s.autoscaling.CreateOrUpdateTags(ctx, &autoscaling.CreateOrUpdateTagsInput{Tags: toScalerTags(name, t)}))
+			tag: func(t tags) task {
+				return request(s.autoscaling.CreateOrUpdateTags, autoscaling.CreateOrUpdateTagsInput{Tags: toScalerTags(name, t)})
 			},
-			remove: deletion(func(ctx context.Context) error {
-				return errOf(s.autoscaling.DeleteAutoScalingGroup(ctx, &autoscaling.DeleteAutoScalingGroupInput{AutoScalingGroupName: &name, ForceDelete: aws.Bool(true)}))
-			}, withID(s.findScalers, &name), nil),
+			remove: deletion(remove, withID(s.findScalers, &name), nil),
 		}
-		o.untag = func(ctx context.Context, keys []string) error {
+		o.untag = func(keys []string) task {
 			gone := tags{}
 			for _, key := range keys {
 				gone[key] = o.tags[key]
 			}
-			return errOf(s.autoscaling.DeleteTags(ctx, &autoscaling.DeleteTagsInput{Tags: toScalerTags(name, gone)}))
+			return request(s.autoscaling.DeleteTags, autoscaling.DeleteTagsInput{Tags: toScalerTags(name, gone)})
 		}
 		if name != awsName(s.b, o.key()) {
 			return object{}
@@ -70,16 +70,14 @@ func (g group) mix(template, version string) *astypes.MixedInstancesPolicy {
 }
 
 func describeMix(policy *astypes.MixedInstancesPolicy) (template string, types []string, capacity string) {
-	p := orElse(policy, astypes.MixedInstancesPolicy{})
-	t := orElse(p.LaunchTemplate, astypes.LaunchTemplate{})
-	for _, override := range t.Overrides {
-		types = append(types, aws.ToString(override.InstanceType))
-	}
+	p := deref(policy)
+	t := deref(p.LaunchTemplate)
+	types = mapSlice(t.Overrides, func(o astypes.LaunchTemplateOverrides) string { return aws.ToString(o.InstanceType) })
 	capacity = "ON_DEMAND"
-	if orElse(orElse(p.InstancesDistribution, astypes.InstancesDistribution{}).OnDemandPercentageAboveBaseCapacity, 100) == 0 {
+	if orElse(deref(p.InstancesDistribution).OnDemandPercentageAboveBaseCapacity, 100) == 0 {
 		capacity = "SPOT"
 	}
-	spec := orElse(t.LaunchTemplateSpecification, astypes.LaunchTemplateSpecification{})
+	spec := deref(t.LaunchTemplateSpecification)
 	return aws.ToString(spec.LaunchTemplateId) + " version " + aws.ToString(spec.Version), types, capacity
 }
 
@@ -101,7 +99,8 @@ func (p *planner) planScaler(ctx context.Context, g group) *graph.Step {
 	key := "self-managed/" + g.name
 	name, seen := awsName(p.b, key), byKey(p.scalers, key)
 	if seen != nil && p.liveVersion() != "" && minor(p.targetVersion())-minor(p.liveVersion()) > maxSkew {
-		p.fail(diag.VersionMismatch, in("version"), "upgrade in smaller steps", "the self-managed nodes of %s may trail the control plane by only %d minor versions", g.name, maxSkew)
+		p.fail(diag.VersionMismatch, in("version"), "upgrade in smaller steps",
+			"the self-managed nodes of %s may trail the control plane by only %d minor versions", g.name, maxSkew)
 	}
 	needs := p.planJoiningRole(ctx, selfManagedRole)
 	template, templateStep := p.planTemplate(g)
@@ -116,7 +115,7 @@ func (p *planner) planScaler(ctx context.Context, g group) *graph.Step {
 				MixedInstancesPolicy: mix(), VPCZoneIdentifier: subnets(), Tags: toScalerTags(name, t),
 			}))
 		},
-		compare: func(l *live[scalerInfo]) []edit {
+		compare: func(l *live[scalerInfo]) ([]edit, error) {
 			desired := p.size(g, l.v.DesiredCapacity)
 			hasTemplate, hasTypes, hasCapacity := describeMix(l.v.MixedInstancesPolicy)
 			wantTemplate, _, _ := describeMix(mix())
@@ -124,15 +123,13 @@ func (p *planner) planScaler(ctx context.Context, g group) *graph.Step {
 				sizeChanges(g, desired, l.v.MinSize, l.v.DesiredCapacity, l.v.MaxSize), changed("launchTemplate", hasTemplate, wantTemplate),
 				changed("instanceTypes", hasTypes, g.InstanceTypes), changed("capacityType", hasCapacity, g.CapacityType),
 				changed("subnets", strings.Split(aws.ToString(l.v.VPCZoneIdentifier), ","), p.subnetIDs(g.Subnets...)),
-			), func(ctx context.Context, _ report) error {
-				return errOf(p.autoscaling.UpdateAutoScalingGroup(ctx, &autoscaling.UpdateAutoScalingGroupInput{
-					AutoScalingGroupName: &name, MinSize: int32p(g.min), DesiredCapacity: int32p(desired), MaxSize: int32p(g.max),
-					MixedInstancesPolicy: mix(), VPCZoneIdentifier: subnets(),
-				}))
-			})
+			), request(p.autoscaling.UpdateAutoScalingGroup, autoscaling.UpdateAutoScalingGroupInput{
+				AutoScalingGroupName: &name, MinSize: int32p(g.min), DesiredCapacity: int32p(desired), MaxSize: int32p(g.max),
+				MixedInstancesPolicy: mix(), VPCZoneIdentifier: subnets(),
+			}))
 			return editIf(edits, changed("instances to replace", staleInstances(l.v, g, template.version()), nil), func(ctx context.Context, report report) error {
 				return p.refresh(ctx, report, name)
-			})
+			}), nil
 		},
 		unready: func(v scalerInfo) (string, error) {
 			serving := slices.DeleteFunc(slices.Clone(v.Instances), func(i astypes.Instance) bool { return i.LifecycleState != astypes.LifecycleStateInService })

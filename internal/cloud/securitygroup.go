@@ -16,9 +16,7 @@ import (
 )
 
 func (s *State) removeSecurityGroup(id *string) task {
-	return s.whenFree("group-id", id, func(ctx context.Context) error {
-		return errOf(s.ec2.DeleteSecurityGroup(ctx, &ec2.DeleteSecurityGroupInput{GroupId: id}))
-	})
+	return s.whenFree("group-id", id, request(s.ec2.DeleteSecurityGroup, ec2.DeleteSecurityGroupInput{GroupId: id}))
 }
 
 func (s *State) findSecurityGroups(ctx context.Context, key string) ([]*live[ec2types.SecurityGroup], error) {
@@ -57,7 +55,7 @@ func (s *State) revoke(ctx context.Context, v ec2types.SecurityGroupRule) error 
 }
 
 func (s *State) ruleObject(v ec2types.SecurityGroupRule) object {
-	o := s.ec2Object(kindRule, v.SecurityGroupRuleId, v.Tags, atOnce(func(ctx context.Context) error { return s.revoke(ctx, v) }))
+	o := s.ec2Object(kindRule, v.SecurityGroupRuleId, v.Tags, atOnce(func(ctx context.Context, _ report) error { return s.revoke(ctx, v) }))
 	o.inCluster = aws.ToString(v.GroupId) == s.Facts().SecurityGroup
 	return o
 }

@@ -1,7 +1,6 @@
 package cloud
 
 import (
-	"context"
 	"slices"
 	"strings"
 
@@ -41,14 +40,8 @@ func (p *planner) spareCore(objects []*object) (rest []*object, spared []string)
 			p.staying = append(p.staying, o.addon())
 		}
 	}
-	for _, o := range objects {
-		if slices.Contains(p.staying, o.addon()) {
-			spared = append(spared, o.String()+" (the cluster needs it)")
-		} else {
-			rest = append(rest, o)
-		}
-	}
-	return rest, spared
+	core, rest := split(objects, func(o *object) bool { return slices.Contains(p.staying, o.addon()) })
+	return rest, mapSlice(core, func(o *object) string { return o.String() + " (the cluster needs it)" })
 }
 
 // planReleases takes our tags off what serves an unmanaged add-on, and changes nothing else of it.
@@ -60,9 +53,8 @@ func (p *planner) planReleases(objects []*object) {
 		p.claim(o)
 		step := p.add(p.freeID(o), plan.Update, o.String()+" is no longer managed, and stays as it is")
 		step.Addon = o.addon()
-		step.Ops = ops(func(ctx context.Context, _ report) error {
-			return o.untag(ctx, slices.DeleteFunc(o.tags.keys(), func(key string) bool { return !strings.HasPrefix(key, tagPrefix) }))
-		})
+		ours := slices.DeleteFunc(o.tags.keys(), func(key string) bool { return !strings.HasPrefix(key, tagPrefix) })
+		step.Ops = ops(o.untag(ours))
 	}
 }
 

@@ -25,10 +25,10 @@ func (s *State) findSignIn(ctx context.Context) (*live[signInInfo], error) {
 		return nil, ignoreMissing(err)
 	}
 	v := *out.IdentityProviderConfig.Oidc
-	o := s.eksObject(kindSignIn, *config.Name, v.IdentityProviderConfigArn, v.Tags, deletion(func(ctx context.Context) error {
-		return errOf(s.eks.DisassociateIdentityProviderConfig(ctx, &eks.DisassociateIdentityProviderConfigInput{ClusterName: &s.b.Name, IdentityProviderConfig: config}))
-	}, s.findSignIn, nil))
-	o.inCluster, o.leaving = true, v.Status == ekstypes.ConfigStatusDeleting
+	remove := request(s.eks.DisassociateIdentityProviderConfig, eks.DisassociateIdentityProviderConfigInput{ClusterName: &s.b.Name, IdentityProviderConfig: config})
+	o := s.eksObject(kindSignIn, *config.Name, v.IdentityProviderConfigArn, v.Tags, deletion(remove, s.findSignIn, nil))
+	o.inCluster = true
+	o.leaving = v.Status == ekstypes.ConfigStatusDeleting
 	return &live[signInInfo]{o, v}, nil
 }
 
@@ -51,19 +51,14 @@ func (p *planner) planSignIn() {
 	step := declare(p, resource[signInInfo]{
 		key: key, what: "the external OIDC provider", at: p.b.Position(in("oidc")...), fields: changed("issuerUrl", "", want.IssuerURL),
 		seen: p.children.signIn, find: p.findSignIn, create: create, adoptable: true, limit: eksLimit,
-		compare: func(l *live[signInInfo]) []edit {
+		compare: func(l *live[signInInfo]) ([]edit, error) {
 			has := blueprint.OIDC{
 				IssuerURL: aws.ToString(l.v.IssuerUrl), ClientID: aws.ToString(l.v.ClientId),
 				UsernameClaim: cmp.Or(aws.ToString(l.v.UsernameClaim), "sub"), UsernamePrefix: aws.ToString(l.v.UsernamePrefix),
 				GroupsClaim: aws.ToString(l.v.GroupsClaim), GroupsPrefix: aws.ToString(l.v.GroupsPrefix), RequiredClaims: l.v.RequiredClaims,
 			}
 			// It cannot be edited, and there is no room for a successor.
-			return editIf(nil, documentChanges("oidc", compactJSON(has), compactJSON(want), false), func(ctx context.Context, report report) error {
-				if err := l.remove(ctx, report); err != nil {
-					return err
-				}
-				return persist(ctx, report, func() error { return create(ctx, p.tagsFor(key, nil)) })
-			})
+			return editIf(nil, documentChanges("oidc", compactJSON(has), compactJSON(want), false), l.replace(create, p.tagsFor(key, nil))), nil
 		},
 		settling: func(v signInInfo) (string, error) {
 			return waitIf(v.Status != ekstypes.ConfigStatusActive, "EKS is associating the provider"), nil

@@ -32,13 +32,6 @@ func IdentityStep(key string) graph.ID { return graph.AWS.ID("identity/" + key) 
 // RoleStep is done when a Role and its access are ready.
 func RoleStep(key string) graph.ID { return graph.AWS.ID("assumed-role/" + key) }
 
-// Well-formed placeholders for what is unknown until the cluster exists.
-const (
-	PlaceholderAccount = "000000000000"
-	PlaceholderVPC     = "vpc-00000000000000000"
-	PlaceholderServer  = "https://00000000000000000000000000000000.eks.invalid"
-)
-
 // Spec is what the add-ons and teams need of AWS, beyond the blueprint's cluster block.
 type Spec struct {
 	Identities []Identity

@@ -1,6 +1,7 @@
 package cloud
 
 import (
+	"cmp"
 	"context"
 	"encoding/base64"
 	"fmt"
@@ -72,7 +73,8 @@ func (c *Client) Observe(ctx context.Context, b *blueprint.Blueprint) (*State, e
 			WithFix("use the other account's credentials, as with AWS_PROFILE")}
 	}
 	s := &State{Client: c, b: b, caller: caller, ids: map[string]string{}}
-	if s.cluster, err = s.findCluster(ctx); err != nil {
+	s.cluster, err = s.findCluster(ctx)
+	if err != nil {
 		return nil, fmt.Errorf("read cluster %s: %w", b.Name, err)
 	}
 	if s.cluster != nil {
@@ -105,7 +107,8 @@ func (c *Client) Describe(ctx context.Context, name string) (Facts, error) {
 // observeAccount reads what is neither network nor inside the cluster. The rarer resources are looked for
 // even without the role that goes with them, since someone may have deleted that.
 func (s *State) observeAccount(ctx context.Context) (err error) {
-	if s.roles, err = s.findRoles(ctx); err != nil {
+	s.roles, err = s.findRoles(ctx)
+	if err != nil {
 		return err
 	}
 	note(s, s.roles...)
@@ -181,6 +184,10 @@ func named[T any](find func(context.Context, string) (*live[T], error), name str
 	return func(ctx context.Context) (*live[T], error) { return find(ctx, name) }
 }
 
+func withNames[T any](find func(context.Context, string) (*live[T], error), names []string) finder[T] {
+	return func(ctx context.Context, _ string) ([]*live[T], error) { return findEach(ctx, names, find) }
+}
+
 func readAll[T any](s *State, into *[]*live[T], find finder[T]) func(context.Context) error {
 	return func(ctx context.Context) (err error) {
 		*into, err = find(ctx, "")
@@ -218,14 +225,14 @@ func (s *State) record(key, id string) {
 	s.ids[key] = id
 }
 
-// id returns a resource's id, or a description of it while it does not exist.
+// id returns a resource's id, or while it does not exist a placeholder, which no write can carry.
 func (s *State) id(key string) string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if id, known := s.ids[key]; known {
 		return id
 	}
-	return "(new " + key + ")"
+	return placeholderID(key)
 }
 
 func (s *State) keepCluster(c clusterInfo) {
@@ -238,37 +245,36 @@ func (s *State) keepCluster(c clusterInfo) {
 func (s *State) Facts() Facts {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	f := Facts{Account: s.caller.Account, Region: s.b.Cluster.Region, VPCID: s.b.Cluster.Network.VPC, Resources: maps.Clone(s.ids)}
-	if f.VPCID == "" {
-		f.VPCID = s.ids[vpcKey]
-	}
+	f := Facts{Account: s.caller.Account, Region: s.b.Cluster.Region, Resources: maps.Clone(s.ids)}
+	f.VPCID = cmp.Or(s.b.Cluster.Network.VPC, s.ids[vpcKey])
 	c := s.current
 	if c == nil {
 		return f
 	}
-	f.Exists, f.Ours, f.Status = true, s.owns(c.Tags), string(c.Status)
+	f.Exists = true
+	f.Ours = s.owns(c.Tags)
+	f.Status = string(c.Status)
 	f.Active = c.Status == ekstypes.ClusterStatusActive || c.Status == ekstypes.ClusterStatusUpdating
 	f.ARN, f.Version = aws.ToString(c.Arn), aws.ToString(c.Version)
+	f.VPCID = orElse(deref(c.ResourcesVpcConfig).VpcId, f.VPCID)
 	if c.Status == ekstypes.ClusterStatusDeleting && s.b.Cluster.Managed() {
 		// Its successor will have another address, issuer and security group, and nothing may be planned for these.
-		f.VPCID = orElse(orElse(c.ResourcesVpcConfig, ekstypes.VpcConfigResponse{}).VpcId, f.VPCID)
 		return f
 	}
 	f.Server = aws.ToString(c.Endpoint)
-	f.AutoMode = c.ComputeConfig != nil && aws.ToBool(c.ComputeConfig.Enabled)
+	f.AutoMode = aws.ToBool(deref(c.ComputeConfig).Enabled)
 	if c.CertificateAuthority != nil {
 		// A certificate that does not decode is reported by whoever connects with it.
 		f.CA, _ = base64.StdEncoding.DecodeString(aws.ToString(c.CertificateAuthority.Data))
 	}
-	if c.Identity != nil && c.Identity.Oidc != nil {
-		f.OIDCIssuer = aws.ToString(c.Identity.Oidc.Issuer)
-	}
+	f.OIDCIssuer = aws.ToString(deref(deref(c.Identity).Oidc).Issuer)
 	if v := c.ResourcesVpcConfig; v != nil {
-		f.VPCID, f.SubnetIDs, f.SecurityGroup = orElse(v.VpcId, f.VPCID), v.SubnetIds, aws.ToString(v.ClusterSecurityGroupId)
-		f.Private, f.Restricted = !v.EndpointPublicAccess, len(v.PublicAccessCidrs) > 0 && !slices.Contains(v.PublicAccessCidrs, anyIPv4)
+		f.SubnetIDs, f.SecurityGroup = v.SubnetIds, aws.ToString(v.ClusterSecurityGroupId)
+		f.Private = !v.EndpointPublicAccess
+		f.Restricted = len(v.PublicAccessCidrs) > 0 && !slices.Contains(v.PublicAccessCidrs, anyIPv4)
 	}
-	if n := c.KubernetesNetworkConfig; n != nil {
-		f.IPFamily, f.ServiceCIDR = string(n.IpFamily), orElse(n.ServiceIpv6Cidr, aws.ToString(n.ServiceIpv4Cidr))
-	}
+	network := deref(c.KubernetesNetworkConfig)
+	f.IPFamily = string(network.IpFamily)
+	f.ServiceCIDR = aws.ToString(cmp.Or(network.ServiceIpv6Cidr, network.ServiceIpv4Cidr))
 	return f
 }

@@ -3,7 +3,6 @@ package cloud
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -69,9 +68,8 @@ func (s *State) findBalancers(ctx context.Context, vpc string) ([]*live[string],
 	}
 	for _, v := range modern {
 		if aws.ToString(v.VpcId) == vpc {
-			found = append(found, &live[string]{object{kind: "load balancer", id: *v.LoadBalancerArn, remove: atOnce(func(ctx context.Context) error {
-				return errOf(s.elbv2.DeleteLoadBalancer(ctx, &elbv2.DeleteLoadBalancerInput{LoadBalancerArn: v.LoadBalancerArn}))
-			})}, aws.ToString(v.LoadBalancerName)})
+			remove := request(s.elbv2.DeleteLoadBalancer, elbv2.DeleteLoadBalancerInput{LoadBalancerArn: v.LoadBalancerArn})
+			found = append(found, &live[string]{object{kind: "load balancer", id: *v.LoadBalancerArn, remove: atOnce(remove)}, aws.ToString(v.LoadBalancerName)})
 		}
 	}
 	if err := s.readELBTags(ctx, found); err != nil {
@@ -91,9 +89,8 @@ func (s *State) findBalancers(ctx context.Context, vpc string) ([]*live[string],
 		} else if err != nil {
 			return nil, err
 		}
-		o := object{kind: "classic load balancer", id: *v.LoadBalancerName, remove: atOnce(func(ctx context.Context) error {
-			return errOf(s.elb.DeleteLoadBalancer(ctx, &elb.DeleteLoadBalancerInput{LoadBalancerName: v.LoadBalancerName}))
-		})}
+		remove := request(s.elb.DeleteLoadBalancer, elb.DeleteLoadBalancerInput{LoadBalancerName: v.LoadBalancerName})
+		o := object{kind: "classic load balancer", id: *v.LoadBalancerName, remove: atOnce(remove)}
 		for _, d := range out.TagDescriptions {
 			o.tags = tagMap(d.Tags, func(t elbtypes.Tag) (*string, *string) { return t.Key, t.Value })
 		}
@@ -104,17 +101,14 @@ func (s *State) findBalancers(ctx context.Context, vpc string) ([]*live[string],
 
 func (s *State) readELBTags(ctx context.Context, all []*live[string]) error {
 	for batch := range slices.Chunk(all, elbTagBatch) {
-		input := &elbv2.DescribeTagsInput{}
-		for _, l := range batch {
-			input.ResourceArns = append(input.ResourceArns, l.id)
-		}
-		out, err := s.elbv2.DescribeTags(ctx, input)
+		arns := mapSlice(batch, func(l *live[string]) string { return l.id })
+		out, err := s.elbv2.DescribeTags(ctx, &elbv2.DescribeTagsInput{ResourceArns: arns})
 		if err != nil {
 			return err
 		}
 		for _, d := range out.TagDescriptions {
-			if i := slices.Index(input.ResourceArns, aws.ToString(d.ResourceArn)); i >= 0 {
-				batch[i].tags = tagMap(d.Tags, func(t elbv2types.Tag) (*string, *string) { return t.Key, t.Value })
+			if l := byID(batch, aws.ToString(d.ResourceArn)); l != nil {
+				l.tags = tagMap(d.Tags, func(t elbv2types.Tag) (*string, *string) { return t.Key, t.Value })
 			}
 		}
 	}
@@ -134,9 +128,8 @@ func (s *State) sweepBalancers(ctx context.Context, report report, vpc string) e
 	var targets []*live[string]
 	for _, v := range groups {
 		if aws.ToString(v.VpcId) == vpc {
-			targets = append(targets, &live[string]{object: object{kind: "target group", id: *v.TargetGroupArn, remove: atOnce(func(ctx context.Context) error {
-				return errOf(s.elbv2.DeleteTargetGroup(ctx, &elbv2.DeleteTargetGroupInput{TargetGroupArn: v.TargetGroupArn}))
-			})}})
+			remove := request(s.elbv2.DeleteTargetGroup, elbv2.DeleteTargetGroupInput{TargetGroupArn: v.TargetGroupArn})
+			targets = append(targets, &live[string]{object: object{kind: "target group", id: *v.TargetGroupArn, remove: atOnce(remove)}})
 		}
 	}
 	if err := s.readELBTags(ctx, targets); err != nil {
@@ -165,7 +158,8 @@ func (s *State) sweepInstances(ctx context.Context, report report, vpc string) e
 				if !s.ofCluster(t) || v.State.Name == ec2types.InstanceStateNameTerminated || t["aws:autoscaling:groupName"] != "" && !s.owns(t) {
 					continue
 				}
-				if left = append(left, *v.InstanceId); v.State.Name != ec2types.InstanceStateNameShuttingDown {
+				left = append(left, *v.InstanceId)
+				if v.State.Name != ec2types.InstanceStateNameShuttingDown {
 					running = append(running, *v.InstanceId)
 				}
 			}
@@ -200,15 +194,13 @@ func (s *State) sweepInterfaces(ctx context.Context, _ report, vpc string) error
 
 func (s *State) sweepGroups(ctx context.Context, report report, vpc string) error {
 	groups, err := s.listSecurityGroups(ctx, filter("vpc-id", vpc))
-	// A group that the blueprint names was there before the cluster, whatever its maker tagged it with.
-	spared := slices.Collect(maps.Keys(namedGroups(s.b.Cluster)))
-	// Our own can get the cluster's mark from cluster.tags, and are in use until later steps.
-	for _, l := range s.network.securityGroups {
-		spared = append(spared, l.id)
-	}
+	_, named := referencesOf(s.b.Cluster)
 	var ids []string
 	for _, v := range groups {
-		if s.ofCluster(fromEC2Tags(v.Tags)) && aws.ToString(v.GroupName) != "default" && !slices.Contains(spared, *v.GroupId) {
+		// A group that the blueprint names was there before the cluster, whatever its maker tagged it with.
+		// Our own can get the cluster's mark from cluster.tags, and are in use until later steps.
+		spared := named[*v.GroupId] != nil || byID(s.network.securityGroups, *v.GroupId) != nil
+		if s.ofCluster(fromEC2Tags(v.Tags)) && aws.ToString(v.GroupName) != "default" && !spared {
 			ids = append(ids, *v.GroupId)
 		}
 	}

@@ -1,7 +1,6 @@
 package cloud
 
 import (
-	"context"
 	"maps"
 	"regexp"
 	"slices"
@@ -41,19 +40,14 @@ func (t tags) keys() []string { return slices.Sorted(maps.Keys(t)) }
 
 // tagList converts to a service's own tag type, and tagMap from it.
 func tagList[T any](t tags, pair func(key, value *string) T) []T {
-	var list []T
-	for _, key := range t.keys() {
-		value := t[key]
-		list = append(list, pair(&key, &value))
-	}
-	return list
+	return mapSlice(t.keys(), func(key string) T { return pair(&key, new(t[key])) })
 }
 
 func tagMap[T any](list []T, pair func(T) (key, value *string)) tags {
 	t := tags{}
 	for _, item := range list {
 		key, value := pair(item)
-		t[orElse(key, "")] = orElse(value, "")
+		t[deref(key)] = deref(value)
 	}
 	return t
 }
@@ -106,19 +100,16 @@ func tagEdits(o *object, want tags) []edit {
 			changes = append(changes, plan.Change{Field: "tags." + key, From: from, To: to})
 		}
 	}
-	if len(set)+len(unset) == 0 {
+	var writes []task
+	// Removal goes first, while the list of our keys still names what is to go.
+	if len(unset) > 0 {
+		writes = append(writes, o.untag(unset))
+	}
+	if len(set) > 0 {
+		writes = append(writes, o.tag(set))
+	}
+	if len(writes) == 0 {
 		return nil
 	}
-	return []edit{{changes: changes, apply: func(ctx context.Context, _ report) error {
-		// Removal goes first, while the list of our keys still names what is to go.
-		if len(unset) > 0 {
-			if err := o.untag(ctx, unset); err != nil {
-				return err
-			}
-		}
-		if len(set) == 0 {
-			return nil
-		}
-		return o.tag(ctx, set)
-	}}}
+	return []edit{{changes, inTurn(writes...)}}
 }

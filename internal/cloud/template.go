@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/base64"
 	"fmt"
+	"reflect"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -14,6 +15,7 @@ import (
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 	"github.com/aws/aws-sdk-go-v2/service/ssm"
 
+	"github.com/eks-slipway/slipway/blueprint"
 	"github.com/eks-slipway/slipway/internal/graph"
 	"github.com/eks-slipway/slipway/plan"
 )
@@ -38,7 +40,7 @@ func (s *State) findTemplates(ctx context.Context, key string) ([]*live[template
 	}
 	// EKS copies a group's template, and the group's tags, into one of its own. The name tells them apart.
 	ours := oursOf(s, listed, func(v ec2types.LaunchTemplate) object {
-		o := s.ec2Object(kindTemplate, v.LaunchTemplateId, v.Tags, atOnce(func(ctx context.Context) error { return s.deleteTemplate(ctx, v.LaunchTemplateId) }))
+		o := s.ec2Object(kindTemplate, v.LaunchTemplateId, v.Tags, atOnce(func(ctx context.Context, _ report) error { return s.deleteTemplate(ctx, v.LaunchTemplateId) }))
 		if aws.ToString(v.LaunchTemplateName) != awsName(s.b, o.key()) {
 			o.tags = nil
 		}
@@ -59,49 +61,78 @@ type templateVersion struct{ number atomic.Int64 }
 
 func (t *templateVersion) version() string { return strconv.FormatInt(t.number.Load(), 10) }
 
-func (p *planner) templateData(g group) *ec2types.RequestLaunchTemplateData {
-	disk := func(device string, size int) ec2types.LaunchTemplateBlockDeviceMappingRequest {
-		return ec2types.LaunchTemplateBlockDeviceMappingRequest{DeviceName: &device, Ebs: &ec2types.LaunchTemplateEbsBlockDeviceRequest{
-			VolumeSize: int32p(size), VolumeType: ec2types.VolumeType(cmp.Or(g.Disk.Type, "gp3")), Encrypted: aws.Bool(true), DeleteOnTermination: aws.Bool(true),
-			Iops: optional(int32(g.Disk.IOPS)), Throughput: optional(int32(g.Disk.Throughput)), KmsKeyId: optional(g.Disk.KMSKey),
-		}}
+// templateSettings is all that a launch template is made of. Groups roll when its digests change, so the fields
+// marked "-" are hashed exactly as describe has it. Any other counts only when it is set: leave it zero for the default.
+type templateSettings struct {
+	Disk                                                     blueprint.Disk `json:"-"`
+	Device, Image, ImageParameter, UserData, InstanceProfile string         `json:"-"`
+	SecurityGroups                                           []string       `json:"-"`
+	// OwnTags never change for a group.
+	OwnTags, UserTags tags `json:"-"`
+}
+
+// Bottlerocket keeps its read-only system on the root device, and all else on the data device.
+const (
+	rootDevice = "/dev/xvda"
+	dataDevice = "/dev/xvdb"
+)
+
+func (p *planner) templateSettings(g group) templateSettings {
+	t := templateSettings{
+		Disk: g.Disk, Device: rootDevice, Image: g.AMI, ImageParameter: p.imageParameter(g),
+		UserData: base64.StdEncoding.EncodeToString([]byte(userData(g, p.b, p.Facts()))),
+		OwnTags:  p.nameTag(g.name).with(tags{tagOwner: p.b.Owner, tagCluster: p.b.Name}), UserTags: tags{}.with(p.b.Cluster.Tags),
 	}
-	device := "/dev/xvda"
 	if g.windows() {
-		device = "/dev/sda1"
+		t.Device = "/dev/sda1"
 	} else if g.bottlerocket() {
-		device = "/dev/xvdb"
+		t.Device = dataDevice
 	}
+	// Naming any group stops EKS from adding the cluster's.
+	if len(g.SecurityGroups) > 0 || g.SelfManaged {
+		t.SecurityGroups = append([]string{p.Facts().SecurityGroup}, g.SecurityGroups...)
+	}
+	if g.SelfManaged {
+		t.InstanceProfile = awsName(p.b, selfManagedRole)
+	}
+	return t
+}
+
+// templateData sees nothing of the group but its settings, so nothing can reach a template past the digests.
+func (s *State) templateData(ctx context.Context, t templateSettings) (*ec2types.RequestLaunchTemplateData, error) {
 	data := &ec2types.RequestLaunchTemplateData{
-		ImageId:             optional(g.AMI),
-		BlockDeviceMappings: []ec2types.LaunchTemplateBlockDeviceMappingRequest{disk(device, cmp.Or(g.Disk.Size, 50))},
+		ImageId: optional(t.Image), UserData: optional(t.UserData), SecurityGroupIds: t.SecurityGroups,
+		BlockDeviceMappings: []ec2types.LaunchTemplateBlockDeviceMappingRequest{{DeviceName: &t.Device, Ebs: &ec2types.LaunchTemplateEbsBlockDeviceRequest{
+			VolumeSize: int32p(cmp.Or(t.Disk.Size, 50)), VolumeType: ec2types.VolumeType(cmp.Or(t.Disk.Type, "gp3")),
+			Iops: optional(int32(t.Disk.IOPS)), Throughput: optional(int32(t.Disk.Throughput)),
+			Encrypted: aws.Bool(true), KmsKeyId: optional(t.Disk.KMSKey), DeleteOnTermination: aws.Bool(true),
+		}}},
 		MetadataOptions: &ec2types.LaunchTemplateInstanceMetadataOptionsRequest{
 			HttpEndpoint: ec2types.LaunchTemplateInstanceMetadataEndpointStateEnabled,
 			HttpTokens:   ec2types.LaunchTemplateHttpTokensStateRequired, HttpPutResponseHopLimit: aws.Int32(1),
 		},
 	}
-	if g.bottlerocket() {
-		// Its first volume holds only the read-only system.
+	if t.Device == dataDevice {
 		data.BlockDeviceMappings = append(data.BlockDeviceMappings, ec2types.LaunchTemplateBlockDeviceMappingRequest{
-			DeviceName: aws.String("/dev/xvda"), Ebs: &ec2types.LaunchTemplateEbsBlockDeviceRequest{Encrypted: aws.Bool(true), KmsKeyId: optional(g.Disk.KMSKey)},
+			DeviceName: aws.String(rootDevice), Ebs: &ec2types.LaunchTemplateEbsBlockDeviceRequest{Encrypted: aws.Bool(true), KmsKeyId: optional(t.Disk.KMSKey)},
 		})
 	}
 	// A group's own tags do not reach its instances.
-	t := toEC2Tags(p.nameTag(g.name).with(p.b.Cluster.Tags).with(tags{tagOwner: p.b.Owner, tagCluster: p.b.Name}))
+	all := toEC2Tags(t.OwnTags.with(t.UserTags))
 	for _, resource := range []ec2types.ResourceType{ec2types.ResourceTypeInstance, ec2types.ResourceTypeVolume, ec2types.ResourceTypeNetworkInterface} {
-		data.TagSpecifications = append(data.TagSpecifications, ec2types.LaunchTemplateTagSpecificationRequest{ResourceType: resource, Tags: t})
+		data.TagSpecifications = append(data.TagSpecifications, ec2types.LaunchTemplateTagSpecificationRequest{ResourceType: resource, Tags: all})
 	}
-	// Naming any group stops EKS from adding the cluster's.
-	if len(g.SecurityGroups) > 0 || g.SelfManaged {
-		data.SecurityGroupIds = append([]string{p.Facts().SecurityGroup}, g.SecurityGroups...)
+	if t.InstanceProfile != "" {
+		data.IamInstanceProfile = &ec2types.LaunchTemplateIamInstanceProfileSpecificationRequest{Name: &t.InstanceProfile}
 	}
-	if g.SelfManaged {
-		data.IamInstanceProfile = &ec2types.LaunchTemplateIamInstanceProfileSpecificationRequest{Name: aws.String(awsName(p.b, selfManagedRole))}
+	if t.ImageParameter != "" {
+		out, err := s.ssm.GetParameter(ctx, &ssm.GetParameterInput{Name: &t.ImageParameter})
+		if err != nil {
+			return nil, fmt.Errorf("find the image in %s: %w", t.ImageParameter, err)
+		}
+		data.ImageId = out.Parameter.Value
 	}
-	if text := userData(g, p.b, p.Facts()); text != "" {
-		data.UserData = aws.String(base64.StdEncoding.EncodeToString([]byte(text)))
-	}
-	return data
+	return data, nil
 }
 
 // imageParameter is where AWS publishes the image for a self-managed group. It is empty for any other.
@@ -109,10 +140,11 @@ func (p *planner) imageParameter(g group) string {
 	if !g.SelfManaged || g.AMI != "" {
 		return ""
 	}
-	arch, variant := "x86_64", ""
-	if _, variant, _ = strings.Cut(g.AMIType, "_64"); g.arm() {
+	arch := "x86_64"
+	if g.arm() {
 		arch = "arm64"
 	}
+	_, variant, _ := strings.Cut(g.AMIType, "_64")
 	variant = strings.ToLower(strings.ReplaceAll(variant, "_", "-"))
 	if g.bottlerocket() {
 		return fmt.Sprintf("/aws/service/bottlerocket/aws-k8s-%s%s/%s/latest/image_id", p.targetVersion(), variant, arch)
@@ -120,18 +152,34 @@ func (p *planner) imageParameter(g group) string {
 	return fmt.Sprintf("/aws/service/eks/optimized-ami/%s/amazon-linux-2023/%s/%s/recommended/image_id", p.targetVersion(), arch, strings.TrimPrefix(variant, "-"))
 }
 
-// describeTemplate has a digest for each part, so that a plan can say which one changed. It hashes our own
+// describe has a digest for each part, so that a plan can say which one changed. It hashes our own
 // fields, not the SDK's types, or a new release of those would replace every node. A newly published image is no change.
-func (p *planner) describeTemplate(g group) string {
-	data := p.templateData(g)
-	return fmt.Sprintf("disk=%s image=%s userData=%s securityGroups=%s tags=%s",
-		digest(8, compactJSON(g.Disk), *data.BlockDeviceMappings[0].DeviceName), digest(8, g.AMI, p.imageParameter(g)), digest(8, aws.ToString(data.UserData)),
-		digest(8, show(data.SecurityGroupIds)), digest(8, compactJSON(tags{}.with(p.b.Cluster.Tags))))
+func (t templateSettings) describe() string {
+	description := fmt.Sprintf("disk=%s image=%s userData=%s securityGroups=%s tags=%s",
+		digest(8, setFields(t.Disk), t.Device), digest(8, t.Image, t.ImageParameter), digest(8, t.UserData),
+		digest(8, show(t.SecurityGroups)), digest(8, compactJSON(t.UserTags)))
+	if rest := setFields(t); rest != "{}" {
+		description += " settings=" + digest(8, rest)
+	}
+	return description
+}
+
+// setFields is a struct's JSON without the fields that are zero, whatever their tags say.
+func setFields[T any](settings T) string {
+	var members []string
+	for field, value := range reflect.ValueOf(settings).Fields() {
+		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		if name != "-" && !value.IsZero() {
+			members = append(members, compactJSON(cmp.Or(name, field.Name))+":"+compactJSON(value.Interface()))
+		}
+	}
+	return "{" + strings.Join(members, ",") + "}"
 }
 
 func templateChanges(from, to string) (changes []plan.Change) {
 	parts := func(description string) tags {
-		t := tags{}
+		// This part may go, which is a change too.
+		t := tags{"settings": ""}
 		for part := range strings.FieldsSeq(description) {
 			name, sum, _ := strings.Cut(part, "=")
 			t[name] = "digest " + sum
@@ -147,49 +195,44 @@ func templateChanges(from, to string) (changes []plan.Change) {
 
 func (p *planner) planTemplate(g group) (*templateVersion, *graph.Step) {
 	key, version := templateKey(g), &templateVersion{}
+	changes := func(v templateInfo) []plan.Change {
+		return templateChanges(v.description, p.templateSettings(g).describe())
+	}
 	seen := byKey(p.templates, key)
 	if seen != nil {
-		if version.number.Store(seen.v.number); len(templateChanges(seen.v.description, p.describeTemplate(g))) > 0 {
+		version.number.Store(seen.v.number)
+		if len(changes(seen.v)) > 0 {
 			version.number.Add(1)
 		}
-	}
-	data := func(ctx context.Context) (*ec2types.RequestLaunchTemplateData, error) {
-		data := p.templateData(g)
-		if name := p.imageParameter(g); name != "" {
-			out, err := p.ssm.GetParameter(ctx, &ssm.GetParameterInput{Name: &name})
-			if err != nil {
-				return nil, fmt.Errorf("find the image in %s: %w", name, err)
-			}
-			data.ImageId = out.Parameter.Value
-		}
-		return data, nil
 	}
 	step := declare(p, resource[templateInfo]{
 		key: key, what: "the launch template of " + g.name, seen: seen, find: one(p.findTemplates, key),
 		keep: func(v templateInfo) { version.number.Store(v.number) },
 		create: func(ctx context.Context, t tags) error {
-			data, err := data(ctx)
+			settings := p.templateSettings(g)
+			data, err := p.templateData(ctx, settings)
 			if err != nil {
 				return err
 			}
 			return errOf(p.ec2.CreateLaunchTemplate(ctx, &ec2.CreateLaunchTemplateInput{
-				LaunchTemplateName: aws.String(awsName(p.b, key)), LaunchTemplateData: data, VersionDescription: aws.String(p.describeTemplate(g)),
+				LaunchTemplateName: aws.String(awsName(p.b, key)), LaunchTemplateData: data, VersionDescription: aws.String(settings.describe()),
 				TagSpecifications: tagSpec(ec2types.ResourceTypeLaunchTemplate, t),
 			}))
 		},
-		compare: func(l *live[templateInfo]) []edit {
-			return editIf(nil, templateChanges(l.v.description, p.describeTemplate(g)), func(ctx context.Context, _ report) error {
-				data, err := data(ctx)
+		compare: func(l *live[templateInfo]) ([]edit, error) {
+			return editIf(nil, changes(l.v), func(ctx context.Context, _ report) error {
+				settings := p.templateSettings(g)
+				data, err := p.templateData(ctx, settings)
 				if err != nil {
 					return err
 				}
 				return errOf(p.ec2.CreateLaunchTemplateVersion(ctx, &ec2.CreateLaunchTemplateVersionInput{
-					LaunchTemplateId: &l.id, LaunchTemplateData: data, VersionDescription: aws.String(p.describeTemplate(g)),
+					LaunchTemplateId: &l.id, LaunchTemplateData: data, VersionDescription: aws.String(settings.describe()),
 				}))
-			})
+			}), nil
 		},
 		unready: func(v templateInfo) (string, error) {
-			return waitIf(len(templateChanges(v.description, p.describeTemplate(g))) > 0, "the new version is not listed yet"), nil
+			return waitIf(len(changes(v)) > 0, "the new version is not listed yet"), nil
 		},
 	})
 	step.Need(ClusterStep(), "it may hold the cluster's address and security group")

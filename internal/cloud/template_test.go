@@ -1,6 +1,7 @@
 package cloud
 
 import (
+	"reflect"
 	"testing"
 
 	ekstypes "github.com/aws/aws-sdk-go-v2/service/eks/types"
@@ -18,7 +19,7 @@ func describeGroup(g blueprint.NodeGroup, c blueprint.Cluster) string {
 		ResourcesVpcConfig:      &ekstypes.VpcConfigResponse{ClusterSecurityGroupId: new("sg-cluster")},
 		KubernetesNetworkConfig: &ekstypes.KubernetesNetworkConfigResponse{ServiceIpv4Cidr: new("172.20.0.0/16")},
 	}}
-	return s.planner(Spec{}).describeTemplate(groupsOf(c)[0])
+	return s.planner(Spec{}).templateSettings(groupsOf(c)[0]).describe()
 }
 
 func TestTemplateDigestsNeverChange(t *testing.T) {
@@ -74,5 +75,108 @@ func TestTemplateDigestsNeverChange(t *testing.T) {
 		if got := describeGroup(tt.group, tt.cluster); got != tt.want {
 			t.Errorf("%s: this would replace every such node that users have. Change the code, not the digests.\n got %s\nwant %s", name, got, tt.want)
 		}
+	}
+}
+
+// eachField sets each field of a struct in turn, and those of the structs in it, and calls visit while it is set.
+func eachField(v reflect.Value, prefix string, visit func(path string)) {
+	for field, value := range v.Fields() {
+		if value.Kind() == reflect.Struct {
+			eachField(value, prefix+field.Name+".", visit)
+			continue
+		}
+		before := reflect.ValueOf(value.Interface())
+		fill(value)
+		visit(prefix + field.Name)
+		value.Set(before)
+	}
+}
+
+func fill(v reflect.Value) {
+	switch v.Kind() {
+	case reflect.String:
+		v.SetString("x")
+	case reflect.Bool:
+		v.SetBool(true)
+	case reflect.Pointer:
+		v.Set(reflect.New(v.Type().Elem()))
+		fill(v.Elem())
+	case reflect.Slice:
+		v.Set(reflect.MakeSlice(v.Type(), 1, 1))
+		fill(v.Index(0))
+	case reflect.Map:
+		v.Set(reflect.MakeMap(v.Type()))
+		v.SetMapIndex(reflect.Zero(v.Type().Key()), reflect.Zero(v.Type().Elem()))
+	case reflect.Struct:
+		for _, value := range v.Fields() {
+			fill(value)
+		}
+	default:
+		v.Set(reflect.ValueOf(7).Convert(v.Type()))
+	}
+}
+
+func TestEveryNodeGroupFieldIsDecided(t *testing.T) {
+	t.Parallel()
+	// Whether setting a field changes the launch template of a managed or a self-managed group.
+	inTemplate := map[string]bool{
+		"AMI": true, "AMIType": true, "UserData": true, "SecurityGroups": true, "Labels": true, "Taints": true, "SelfManaged": true,
+		"Disk.Size": true, "Disk.Type": true, "Disk.IOPS": true, "Disk.Throughput": true, "Disk.KMSKey": true,
+		"InstanceTypes": false, "Min": false, "Desired": false, "Max": false, "CapacityType": false, "ReleaseVersion": false, "Subnets": false,
+		"NodeRepair": false, "Update.MaxUnavailable": false, "Update.MaxUnavailablePercentage": false, "Update.Force": false,
+	}
+	changes := map[string]bool{}
+	for _, g := range []blueprint.NodeGroup{{}, {SelfManaged: true}} {
+		before := describeGroup(g, blueprint.Cluster{})
+		eachField(reflect.ValueOf(&g).Elem(), "", func(path string) {
+			changes[path] = changes[path] || describeGroup(g, blueprint.Cluster{}) != before
+		})
+	}
+	for path, got := range changes {
+		if want, decided := inTemplate[path]; !decided {
+			t.Errorf("NodeGroup.%s is new. If it belongs in the launch template, carry it through templateSettings and templateData; "+
+				"if not, have the group's own comparison read it. Then list it in inTemplate.", path)
+		} else if got != want {
+			t.Errorf("setting NodeGroup.%s changes the launch template's digests: %v, and inTemplate says %v", path, got, want)
+		}
+	}
+}
+
+func TestEveryTemplateSettingIsHashed(t *testing.T) {
+	t.Parallel()
+	hashed := map[string]bool{
+		"Disk.Size": true, "Disk.Type": true, "Disk.IOPS": true, "Disk.Throughput": true, "Disk.KMSKey": true, "Device": true,
+		"Image": true, "ImageParameter": true, "UserData": true, "SecurityGroups": true, "UserTags": true,
+		// These follow from the group's name and from SelfManaged. Hashing them would replace the nodes that users have.
+		"OwnTags": false, "InstanceProfile": false,
+	}
+	var settings templateSettings
+	unset := settings.describe()
+	eachField(reflect.ValueOf(&settings).Elem(), "", func(path string) {
+		set := settings.describe()
+		got := len(templateChanges(unset, set)) > 0 && len(templateChanges(set, unset)) > 0
+		if want, decided := hashed[path]; !decided {
+			t.Errorf(`templateSettings.%s is new. Give it no json:"-", and leave it zero for every group that does not ask for it: `+
+				"nodes are replaced when it is set. Then list it in hashed.", path)
+		} else if got != want {
+			t.Errorf("templateSettings.%s is hashed: %v, and should be: %v", path, got, want)
+		}
+	})
+}
+
+func TestANewSettingCountsOnlyWhenSet(t *testing.T) {
+	t.Parallel()
+	type later struct {
+		Old      string `json:"-"`
+		Untagged int
+		Tagged   *bool `json:"tagged"`
+	}
+	for want, settings := range map[string]later{`{}`: {Old: "a"}, `{"Untagged":1}`: {Untagged: 1}, `{"tagged":false}`: {Tagged: new(false)}} {
+		if got := setFields(settings); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+	if changes := templateChanges("disk=a settings=b", "disk=a"); len(changes) != 1 {
+		t.Errorf("a setting that is taken out again gives the changes %v", changes)
 	}
 }

@@ -96,7 +96,11 @@ func ops(run task) []graph.Op { return []graph.Op{graph.Func(run)} }
 func (p *planner) claim(o *object) { p.claimed[o.String()] = true }
 
 func (p *planner) fail(code diag.Code, path []string, fix, format string, args ...any) {
-	p.findings = append(p.findings, diag.Errorf(code, p.b.Position(path...), format, args...).WithFix("%s", fix))
+	p.failFor("", code, p.b.Position(path...), fix, format, args...)
+}
+
+func (p *planner) failFor(addon string, code diag.Code, at diag.Position, fix, format string, args ...any) {
+	p.findings = append(p.findings, diag.Errorf(code, at, format, args...).WithFix("%s", fix).For(addon))
 }
 
 func (p *planner) warn(code diag.Code, path []string, fix, format string, args ...any) {

@@ -1,6 +1,7 @@
 package cloud
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strconv"
@@ -66,7 +67,8 @@ func (p *planner) planUpgrade(ctx context.Context) {
 			step.Changes = changes
 			step.Ops = ops(inParallel(tasks))
 			step.Need(previous, "an upgrade goes control plane, add-ons, nodes, one minor version at a time")
-			previous, p.hops = step.ID, append(p.hops, step.ID)
+			previous = step.ID
+			p.hops = append(p.hops, step.ID)
 		}
 		if n > from {
 			add("control-plane", "the control plane moves", changed("version", versionOf(n-1), version), []task{p.upgradeControlPlane(version)})
@@ -146,14 +148,8 @@ func (p *planner) hopAddons(ctx context.Context, kubernetes string, last bool, i
 		if chosenFor := l.tags[tagKubernetes]; minor(chosenFor) >= minor(kubernetes) || chosenFor == "" && kubernetes == p.liveVersion() {
 			continue
 		}
-		from, known := installed[a.Name]
-		if !known {
-			from = aws.ToString(l.v.AddonVersion)
-		}
-		to := versionFor(p.addonVersions(ctx, a.Name, kubernetes), a.Version, from)
-		if to == "" {
-			to = from
-		}
+		from := cmp.Or(installed[a.Name], aws.ToString(l.v.AddonVersion))
+		to := cmp.Or(versionFor(p.addonVersions(ctx, a.Name, kubernetes), a.Version, from), from)
 		installed[a.Name] = to
 		changes = append(changes, changed(a.Name, from, to)...)
 		tasks = append(tasks, func(ctx context.Context, report report) error {
@@ -185,7 +181,7 @@ func (p *planner) moveAddon(ctx context.Context, report report, a Addon, version
 			return err
 		}
 	}
-	return l.tag(ctx, tags{tagKubernetes: kubernetes})
+	return l.tag(tags{tagKubernetes: kubernetes})(ctx, report)
 }
 
 // hopNodes brings every managed group of ours level with the control plane, as EKS demands before the next hop.

@@ -3,6 +3,8 @@ package cloud
 import (
 	"encoding/base64"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/eks-slipway/slipway/blueprint"
@@ -69,21 +71,17 @@ func nodeConfig(g group, b *blueprint.Blueprint, f Facts) string {
 	config.Spec.Cluster = map[string]string{
 		"name": b.Name, "apiServerEndpoint": f.Server, "certificateAuthority": base64.StdEncoding.EncodeToString(f.CA), "cidr": f.ServiceCIDR,
 	}
-	var labels, taints, flags []string
-	for _, key := range g.bootLabels().keys() {
-		labels = append(labels, key+"="+g.Labels[key])
-	}
-	for _, t := range g.Taints {
-		taints = append(taints, t.Key+"="+t.Value+":"+t.Effect)
-	}
+	labels := mapSlice(g.bootLabels().keys(), func(key string) string { return key + "=" + g.Labels[key] })
+	taints := mapSlice(g.Taints, func(t blueprint.Taint) string { return t.Key + "=" + t.Value + ":" + t.Effect })
+	kubelet := &config.Spec.Kubelet
 	if len(labels) > 0 {
-		flags = append(flags, "--node-labels="+strings.Join(labels, ","))
+		kubelet.Flags = append(kubelet.Flags, "--node-labels="+strings.Join(labels, ","))
 	}
 	if len(taints) > 0 {
-		flags = append(flags, "--register-with-taints="+strings.Join(taints, ","))
+		kubelet.Flags = append(kubelet.Flags, "--register-with-taints="+strings.Join(taints, ","))
 	}
-	if config.Spec.Kubelet.Flags = flags; usesPrefixes(b.Cluster) {
-		config.Spec.Kubelet.Config = map[string]int{"maxPods": g.prefixPods()}
+	if usesPrefixes(b.Cluster) {
+		kubelet.Config = map[string]int{"maxPods": g.prefixPods()}
 	}
 	return compactJSON(config)
 }
@@ -105,11 +103,11 @@ func bottlerocketSettings(g group, b *blueprint.Blueprint, f Facts) string {
 	if len(g.Taints) > 0 {
 		out.WriteString("[settings.kubernetes.node-taints]\n")
 	}
-	keys, effects := tags{}, map[string][]string{}
+	effects := map[string][]string{}
 	for _, t := range g.Taints {
-		keys[t.Key], effects[t.Key] = "", append(effects[t.Key], t.Value+":"+t.Effect)
+		effects[t.Key] = append(effects[t.Key], t.Value+":"+t.Effect)
 	}
-	for _, key := range keys.keys() {
+	for _, key := range slices.Sorted(maps.Keys(effects)) {
 		fmt.Fprintf(&out, "%s = %s\n", compactJSON(key), compactJSON(effects[key]))
 	}
 	return out.String()

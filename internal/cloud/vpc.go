@@ -13,9 +13,7 @@ import (
 	"github.com/eks-slipway/slipway/plan"
 )
 
-const (
-	vpcKey = "vpc"
-)
+const vpcKey = "vpc"
 
 type vpcInfo struct {
 	ec2types.Vpc
@@ -54,8 +52,8 @@ func (s *State) listVPCs(ctx context.Context, filters []ec2types.Filter) ([]vpcI
 			} else if err != nil {
 				return nil, err
 			}
-			v.dnsSupport = v.dnsSupport || out.EnableDnsSupport != nil && aws.ToBool(out.EnableDnsSupport.Value)
-			v.dnsHostnames = v.dnsHostnames || out.EnableDnsHostnames != nil && aws.ToBool(out.EnableDnsHostnames.Value)
+			v.dnsSupport = v.dnsSupport || aws.ToBool(deref(out.EnableDnsSupport).Value)
+			v.dnsHostnames = v.dnsHostnames || aws.ToBool(deref(out.EnableDnsHostnames).Value)
 		}
 		all = append(all, v)
 	}
@@ -65,9 +63,8 @@ func (s *State) listVPCs(ctx context.Context, filters []ec2types.Filter) ([]vpcI
 func (s *State) findVPCs(ctx context.Context, key string) ([]*live[vpcInfo], error) {
 	vpcs, err := s.listVPCs(ctx, s.filters(key))
 	found := oursOf(s, vpcs, func(v vpcInfo) object {
-		return s.ec2Object(kindVPC, v.VpcId, v.Tags, s.whenFree("vpc-id", v.VpcId, func(ctx context.Context) error {
-			return errOf(s.ec2.DeleteVpc(ctx, &ec2.DeleteVpcInput{VpcId: v.VpcId}))
-		}))
+		remove := request(s.ec2.DeleteVpc, ec2.DeleteVpcInput{VpcId: v.VpcId})
+		return s.ec2Object(kindVPC, v.VpcId, v.Tags, s.whenFree("vpc-id", v.VpcId, remove))
 	})
 	return usedFirst(found, func(v vpcInfo) bool { return aws.ToString(v.VpcId) == s.Facts().VPCID }), err
 }
@@ -103,26 +100,21 @@ func (p *planner) planVPC() {
 				CidrBlock: &cidr, AmazonProvidedIpv6CidrBlock: &ipv6, TagSpecifications: tagSpec(ec2types.ResourceTypeVpc, t),
 			}, onceEC2))
 		},
-		compare: func(l *live[vpcInfo]) (edits []edit) {
-			modify := func(field string, is bool, input ec2.ModifyVpcAttributeInput) {
-				if input.VpcId = &l.id; !is {
-					edits = append(edits, call(changed(field, false, true), func(ctx context.Context) error {
-						return errOf(p.ec2.ModifyVpcAttribute(ctx, &input))
-					}))
-				}
-			}
-			modify("dnsSupport", l.v.dnsSupport, ec2.ModifyVpcAttributeInput{EnableDnsSupport: enabled()})
-			modify("dnsHostnames", l.v.dnsHostnames, ec2.ModifyVpcAttributeInput{EnableDnsHostnames: enabled()})
+		compare: func(l *live[vpcInfo]) (edits []edit, _ error) {
+			edits = editIf(edits, changed("dnsSupport", l.v.dnsSupport, true),
+				request(p.ec2.ModifyVpcAttribute, ec2.ModifyVpcAttributeInput{VpcId: &l.id, EnableDnsSupport: enabled()}))
+			edits = editIf(edits, changed("dnsHostnames", l.v.dnsHostnames, true),
+				request(p.ec2.ModifyVpcAttribute, ec2.ModifyVpcAttributeInput{VpcId: &l.id, EnableDnsHostnames: enabled()}))
 			associate := func(changes []plan.Change, input ec2.AssociateVpcCidrBlockInput) {
 				input.VpcId = &l.id
-				edits = append(edits, call(changes, func(ctx context.Context) error {
+				edits = editIf(edits, changes, func(ctx context.Context, _ report) error {
 					err := errOf(p.ec2.AssociateVpcCidrBlock(ctx, &input))
 					// After a lost reply the range conflicts with itself.
 					if now, _ := one(p.findVPCs, vpcKey)(ctx); err != nil && now != nil && now.v.rangeState(aws.ToString(input.CidrBlock)) != "" {
 						return nil
 					}
 					return err
-				}))
+				})
 			}
 			if n.PodCIDR != "" && l.v.rangeState(n.PodCIDR) == "" {
 				associate(changed("podCidr", "", n.PodCIDR), ec2.AssociateVpcCidrBlockInput{CidrBlock: &n.PodCIDR})
@@ -130,14 +122,11 @@ func (p *planner) planVPC() {
 			if ipv6 && len(l.v.Ipv6CidrBlockAssociationSet) == 0 {
 				associate(changed("ipv6", false, true), ec2.AssociateVpcCidrBlockInput{AmazonProvidedIpv6CidrBlock: &ipv6})
 			}
-			return edits
+			return edits, nil
 		},
 		unready: func(v vpcInfo) (string, error) {
-			if v.State != ec2types.VpcStateAvailable || ipv6 && v.ipv6() == "" ||
-				n.PodCIDR != "" && v.rangeState(n.PodCIDR) != ec2types.VpcCidrBlockStateCodeAssociated {
-				return "the VPC's ranges are being set up", nil
-			}
-			return "", nil
+			noPodRange := n.PodCIDR != "" && v.rangeState(n.PodCIDR) != ec2types.VpcCidrBlockStateCodeAssociated
+			return waitIf(v.State != ec2types.VpcStateAvailable || ipv6 && v.ipv6() == "" || noPodRange, "the VPC's ranges are being set up"), nil
 		},
 	})
 	if l := byKey(p.network.subnets, slotKey("subnet/"+pods, 0)); l != nil && aws.ToString(l.v.CidrBlock) != subnetCIDR(n, pods, 0) {
@@ -149,9 +138,8 @@ func (p *planner) planVPC() {
 func (s *State) findSubnets(ctx context.Context, key string) ([]*live[ec2types.Subnet], error) {
 	subnets, err := s.listSubnets(ctx, s.filters(key))
 	return oursOf(s, subnets, func(v ec2types.Subnet) object {
-		return s.ec2Object(kindSubnet, v.SubnetId, v.Tags, s.whenFree("subnet-id", v.SubnetId, func(ctx context.Context) error {
-			return errOf(s.ec2.DeleteSubnet(ctx, &ec2.DeleteSubnetInput{SubnetId: v.SubnetId}))
-		}))
+		remove := request(s.ec2.DeleteSubnet, ec2.DeleteSubnetInput{SubnetId: v.SubnetId})
+		return s.ec2Object(kindSubnet, v.SubnetId, v.Tags, s.whenFree("subnet-id", v.SubnetId, remove))
 	}), err
 }
 
@@ -179,26 +167,20 @@ func (p *planner) planSubnet(tier string, slot int, zone string) {
 			}
 			return errOf(p.ec2.CreateSubnet(ctx, input, onceEC2))
 		},
-		compare: func(l *live[ec2types.Subnet]) (edits []edit) {
-			modify := func(field string, is *bool, input ec2.ModifySubnetAttributeInput) {
-				if input.SubnetId = &l.id; !aws.ToBool(is) {
-					edits = append(edits, call(changed(field, false, true), func(ctx context.Context) error {
-						return errOf(p.ec2.ModifySubnetAttribute(ctx, &input))
-					}))
-				}
-			}
+		compare: func(l *live[ec2types.Subnet]) (edits []edit, _ error) {
 			if tier == public {
-				modify("mapPublicIpOnLaunch", l.v.MapPublicIpOnLaunch, ec2.ModifySubnetAttributeInput{MapPublicIpOnLaunch: enabled()})
+				edits = editIf(edits, changed("mapPublicIpOnLaunch", aws.ToBool(l.v.MapPublicIpOnLaunch), true),
+					request(p.ec2.ModifySubnetAttribute, ec2.ModifySubnetAttributeInput{SubnetId: &l.id, MapPublicIpOnLaunch: enabled()}))
 			}
 			if block := subnetIPv6(p.ipv6Range(), tier, slot); ipv6 && len(l.v.Ipv6CidrBlockAssociationSet) == 0 {
-				edits = append(edits, call(changed("ipv6", "", block), func(ctx context.Context) error {
-					return errOf(p.ec2.AssociateSubnetCidrBlock(ctx, &ec2.AssociateSubnetCidrBlockInput{SubnetId: &l.id, Ipv6CidrBlock: &block}))
-				}))
+				edits = editIf(edits, changed("ipv6", "", block),
+					request(p.ec2.AssociateSubnetCidrBlock, ec2.AssociateSubnetCidrBlockInput{SubnetId: &l.id, Ipv6CidrBlock: &block}))
 			}
 			if ipv6 {
-				modify("assignIpv6AddressOnCreation", l.v.AssignIpv6AddressOnCreation, ec2.ModifySubnetAttributeInput{AssignIpv6AddressOnCreation: enabled()})
+				edits = editIf(edits, changed("assignIpv6AddressOnCreation", aws.ToBool(l.v.AssignIpv6AddressOnCreation), true),
+					request(p.ec2.ModifySubnetAttribute, ec2.ModifySubnetAttributeInput{SubnetId: &l.id, AssignIpv6AddressOnCreation: enabled()}))
 			}
-			return edits
+			return edits, nil
 		},
 		settling: func(v ec2types.Subnet) (string, error) {
 			return waitIf(v.State == ec2types.SubnetStatePending, "the subnet is pending"), nil
