@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/eks"
 	ekstypes "github.com/aws/aws-sdk-go-v2/service/eks/types"
 
@@ -30,7 +29,7 @@ type entryInfo struct {
 }
 
 func isAdminPolicy(p ekstypes.AssociatedAccessPolicy) bool {
-	return strings.HasSuffix(aws.ToString(p.PolicyArn), adminPolicy) && deref(p.AccessScope).Type == ekstypes.AccessScopeTypeCluster
+	return strings.HasSuffix(deref(p.PolicyArn), adminPolicy) && deref(p.AccessScope).Type == ekstypes.AccessScopeTypeCluster
 }
 
 func (v entryInfo) admin() bool { return slices.ContainsFunc(v.policies, isAdminPolicy) }
@@ -56,7 +55,7 @@ func (s *State) findEntry(ctx context.Context, principal string) (*live[entryInf
 		}
 	}
 	remove := request(s.eks.DeleteAccessEntry, eks.DeleteAccessEntryInput{ClusterName: &s.b.Name, PrincipalArn: &principal})
-	o := s.eksObject(kindAccess, principal, v.AccessEntryArn, v.Tags, atOnce(remove))
+	o := s.eksObject(typeAccess, principal, v.AccessEntryArn, v.Tags, deleteNow(remove))
 	o.inCluster = true
 	// A blueprint that only uses a cluster leaves its admins and nodes alone, even if it once made it.
 	if !s.b.Cluster.Managed() && o.tags[tagClusterAccess] != "" {
@@ -90,7 +89,7 @@ func (c Caller) is(principal string) bool {
 func (s *State) AdminSince() time.Time {
 	for _, l := range s.children.entries {
 		if i := slices.IndexFunc(l.v.policies, isAdminPolicy); i >= 0 && s.caller.is(l.id) {
-			return aws.ToTime(cmp.Or(l.v.policies[i].ModifiedAt, l.v.policies[i].AssociatedAt))
+			return deref(cmp.Or(l.v.policies[i].ModifiedAt, l.v.policies[i].AssociatedAt))
 		}
 	}
 	return time.Time{}
@@ -138,16 +137,14 @@ func (p *planner) planAccess(ctx context.Context) {
 	}
 	for _, step := range others {
 		if l := byID(p.children.entries, p.id(step.ID.Key)); l != nil && l.v.admin() {
-			for _, admin := range admins {
-				step.Need(admin.ID, "grants come before revocations")
-			}
+			needAll(step, admins, "grants come before revocations")
 		}
 	}
 	if !c.AllowLockout {
 		p.checkLockout(wanted)
 	}
 	if c.Managed() {
-		p.planSignIn()
+		p.planIdentityProvider()
 	}
 }
 
@@ -189,7 +186,7 @@ func (p *planner) planEntry(a Access, entryType string, ofCluster bool) *graph.S
 		key: entryKey(a.Principal), what: "the access entry of " + a.Principal, at: a.Position, adoptable: true,
 		inherited: p.isUnlistedCreator(a.Principal),
 		fields:    slices.Concat(changed("admin", false, a.Admin), changed("groups", nil, a.Groups)),
-		seen:      byID(p.children.entries, a.Principal), find: named(p.findEntry, a.Principal),
+		observed:  byID(p.children.entries, a.Principal), find: withName(p.findEntry, a.Principal),
 		usable: func(l *live[entryInfo]) bool {
 			return l.v.admin() || !a.Admin && orElse(l.v.Type, standard) == entryType &&
 				!slices.ContainsFunc(a.Groups, func(g string) bool { return !slices.Contains(l.v.KubernetesGroups, g) })
@@ -205,7 +202,7 @@ func (p *planner) planEntry(a Access, entryType string, ofCluster bool) *graph.S
 	}
 	r.compare = func(l *live[entryInfo]) (edits []edit, _ error) {
 		v := l.v
-		if r.seen != nil && aws.ToTime(v.CreatedAt).Equal(aws.ToTime(r.seen.v.CreatedAt)) && p.outlivedRole(v) {
+		if r.observed != nil && deref(v.CreatedAt).Equal(deref(r.observed.v.CreatedAt)) && p.outlivedRole(v) {
 			edits = editIf(edits, changed("role", "one that was deleted", "its successor"), l.replace(r.create, p.tagsFor(r.key, r.tags)))
 			v.policies, v.KubernetesGroups = nil, a.Groups
 		}
@@ -214,7 +211,7 @@ func (p *planner) planEntry(a Access, entryType string, ofCluster bool) *graph.S
 		}
 		return edits, nil
 	}
-	step := declare(p, r)
+	step := decide(p, r)
 	step.Need(ClusterStep(), "it is in the cluster")
 	return step
 }
@@ -222,18 +219,18 @@ func (p *planner) planEntry(a Access, entryType string, ofCluster bool) *graph.S
 // outlivedRole reports whether an entry was made for a role of ours that has since been deleted.
 // EKS goes by the role's id, so such an entry does not let in a new role with the same ARN.
 func (p *planner) outlivedRole(v entryInfo) bool {
-	arn := aws.ToString(v.PrincipalArn)
+	arn := deref(v.PrincipalArn)
 	if !strings.Contains(arn, "-"+scope(p.b)) {
 		return false
 	}
 	role := byID(p.roles, arn)
-	return role == nil || aws.ToTime(role.v.CreateDate).Truncate(time.Second).After(aws.ToTime(v.CreatedAt))
+	return role == nil || deref(role.v.CreateDate).Truncate(time.Second).After(deref(v.CreatedAt))
 }
 
 func (p *planner) compareEntry(v entryInfo, a Access) (edits []edit) {
 	if a.Admin {
 		edits = editIf(edits, changed("admin", v.admin(), true), request(p.eks.AssociateAccessPolicy, eks.AssociateAccessPolicyInput{
-			ClusterName: &p.b.Name, PrincipalArn: &a.Principal, PolicyArn: aws.String(arnOf(p.b, "eks", "", "aws", adminPolicy)),
+			ClusterName: &p.b.Name, PrincipalArn: &a.Principal, PolicyArn: new(arnOf(p.b, "eks", "", "aws", adminPolicy)),
 			AccessScope: &ekstypes.AccessScope{Type: ekstypes.AccessScopeTypeCluster},
 		}))
 	}
@@ -242,11 +239,8 @@ func (p *planner) compareEntry(v entryInfo, a Access) (edits []edit) {
 	}))
 	for _, policy := range v.policies {
 		if !a.Admin || !strings.HasSuffix(*policy.PolicyArn, adminPolicy) {
-			edits = editIf(edits, changed("policies", *policy.PolicyArn, ""), func(ctx context.Context, _ report) error {
-				return ignoreMissing(errOf(p.eks.DisassociateAccessPolicy(ctx, &eks.DisassociateAccessPolicyInput{
-					ClusterName: &p.b.Name, PrincipalArn: &a.Principal, PolicyArn: policy.PolicyArn,
-				})))
-			})
+			input := eks.DisassociateAccessPolicyInput{ClusterName: &p.b.Name, PrincipalArn: &a.Principal, PolicyArn: policy.PolicyArn}
+			edits = editIf(edits, changed("policies", *policy.PolicyArn, ""), unlessGone(request(p.eks.DisassociateAccessPolicy, input)))
 		}
 	}
 	return edits

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/eks"
 	ekstypes "github.com/aws/aws-sdk-go-v2/service/eks/types"
 
@@ -41,19 +40,17 @@ func (s *State) findAddon(ctx context.Context, name string) (*live[ekstypes.Addo
 	remove := func(ctx context.Context, _ report) error {
 		return errOf(s.eks.DeleteAddon(ctx, &eks.DeleteAddonInput{ClusterName: &s.b.Name, AddonName: &name, Preserve: !slices.Contains(s.purge, name)}))
 	}
-	o := s.eksObject(kindAddon, name, v.AddonArn, v.Tags, deletion(remove, named(s.findAddon, name), func(v ekstypes.Addon) error {
-		if v.Status == ekstypes.AddonStatusDeleteFailed {
-			return fmt.Errorf("it is %s%s", v.Status, addonIssues(v))
-		}
-		return nil
-	}))
+	o := s.eksObject(typeAddon, name, v.AddonArn, v.Tags, deleteAndWait(remove, withName(s.findAddon, name)))
+	if v.Status == ekstypes.AddonStatusDeleteFailed {
+		o.deleteFailure = fmt.Errorf("it is %s%s", v.Status, addonIssues(v))
+	}
 	o.inCluster = true
-	o.leaving = v.Status == ekstypes.AddonStatusDeleting
+	o.deleting = v.Status == ekstypes.AddonStatusDeleting
 	return &live[ekstypes.Addon]{o, v}, nil
 }
 
-// addonUnready waits through DEGRADED, which is what an add-on is until its pods have somewhere to run.
-func addonUnready(v ekstypes.Addon) (string, error) {
+// addonNotReady waits through DEGRADED, which is what an add-on is until its pods have somewhere to run.
+func addonNotReady(v ekstypes.Addon) (string, error) {
 	state := fmt.Sprintf("add-on %s is %s%s", *v.AddonName, v.Status, addonIssues(v))
 	switch v.Status {
 	case ekstypes.AddonStatusActive:
@@ -96,8 +93,8 @@ func (p *planner) planAddons(ctx context.Context) {
 			continue
 		}
 		nodes.Need(step.ID, "nodes need it to become ready")
-		seen := byID(p.children.addons, a.Name)
-		if !a.NoWait && (seen == nil || p.owns(seen.tags) && (len(step.Ops) > 0 || seen.v.Status != ekstypes.AddonStatusActive)) {
+		observed := byID(p.children.addons, a.Name)
+		if !a.NoWait && (observed == nil || p.owns(observed.tags) && (len(step.Ops) > 0 || observed.v.Status != ekstypes.AddonStatusActive)) {
 			early = append(early, a)
 		}
 	}
@@ -111,8 +108,8 @@ func (p *planner) planAddons(ctx context.Context) {
 	}
 	nodes.Ops = ops(func(ctx context.Context, report report) error {
 		for _, a := range early {
-			r := resource[ekstypes.Addon]{what: "add-on " + a.Name, find: named(p.findAddon, a.Name), limit: cmp.Or(a.Timeout, addonLimit)}
-			if _, err := r.await(ctx, report, nil, addonUnready); err != nil {
+			r := resource[ekstypes.Addon]{what: "add-on " + a.Name, find: withName(p.findAddon, a.Name), limit: cmp.Or(a.Timeout, addonLimit)}
+			if _, err := r.await(ctx, report, nil, addonNotReady); err != nil {
 				return err
 			}
 		}
@@ -128,7 +125,7 @@ func (p *planner) identityOf(a Addon) (Identity, bool) {
 }
 
 func (p *planner) planAddon(ctx context.Context, a Addon) *graph.Step {
-	key, seen := "addon/"+a.Name, byID(p.children.addons, a.Name)
+	key, observed := "addon/"+a.Name, byID(p.children.addons, a.Name)
 	extra := tags{tagAddon: tagValue(a.Addon)}
 	if a.Core {
 		extra[tagCore] = "true"
@@ -139,8 +136,8 @@ func (p *planner) planAddon(ctx context.Context, a Addon) *graph.Step {
 		role = p.roleOf(id)
 	}
 	var version string
-	if seen == nil || !a.Implied || p.owns(seen.tags) {
-		version = p.checkAddon(ctx, a, seen)
+	if observed == nil || !a.Implied || p.owns(observed.tags) {
+		version = p.checkAddon(ctx, a, observed)
 	}
 	create := func(ctx context.Context, t tags) error {
 		values, err := a.configuration()
@@ -162,19 +159,19 @@ func (p *planner) planAddon(ctx context.Context, a Addon) *graph.Step {
 	r := resource[ekstypes.Addon]{
 		key: key, step: graph.Addon.ID(a.Key), what: "add-on " + a.Name, addon: a.Addon, at: a.Position, tags: extra,
 		fields: changed("version", "", version), limit: cmp.Or(a.Timeout, addonLimit),
-		seen: seen, find: named(p.findAddon, a.Name), create: create,
+		observed: observed, find: withName(p.findAddon, a.Name), create: create,
 		adoptable: true, usable: func(*live[ekstypes.Addon]) bool { return a.Implied },
 		compare: func(l *live[ekstypes.Addon]) ([]edit, error) {
-			if l.v.Status == ekstypes.AddonStatusCreateFailed && seen != nil || l.v.Status == ekstypes.AddonStatusDeleteFailed {
+			if l.v.Status == ekstypes.AddonStatusCreateFailed && observed != nil || l.v.Status == ekstypes.AddonStatusDeleteFailed {
 				return []edit{{changed("status", l.v.Status, ekstypes.AddonStatusActive), l.replace(create, p.tagsFor(key, extra))}}, nil
 			}
 			return p.compareAddon(l, a, role)
 		},
 	}
 	if !a.BeforeNodes && !a.NoWait {
-		r.unready = addonUnready
+		r.notReady = addonNotReady
 	}
-	step := declare(p, r)
+	step := decide(p, r)
 	step.Need(ClusterStep(), "it is in the cluster")
 	if hasIdentity {
 		step.Need(IdentityStep(a.Key), "pods get their role when they start")
@@ -190,14 +187,14 @@ func (p *planner) compareAddon(l *live[ekstypes.Addon], a Addon, role string) (e
 	if l.tags[tagKubernetes] == "" {
 		edits = append(edits, edit{apply: l.tag(tags{tagKubernetes: p.targetVersion()})})
 	}
-	has := aws.ToString(l.v.AddonVersion)
-	changes := slices.Concat(changed("version", has, cmp.Or(a.Version, has)), changed("role", aws.ToString(l.v.ServiceAccountRoleArn), role),
-		documentChanges("values", aws.ToString(l.v.ConfigurationValues), values, false))
+	has := deref(l.v.AddonVersion)
+	changes := slices.Concat(changed("version", has, cmp.Or(a.Version, has)), changed("role", deref(l.v.ServiceAccountRoleArn), role),
+		documentChanges("values", deref(l.v.ConfigurationValues), values, false))
 	if l.v.Status == ekstypes.AddonStatusUpdateFailed {
 		changes = append(changes, changed("status", l.v.Status, ekstypes.AddonStatusActive)...)
 	}
 	return editIf(edits, changes, func(ctx context.Context, report report) error {
-		input := eks.UpdateAddonInput{AddonVersion: aws.String(cmp.Or(a.Version, has)), ConfigurationValues: &values}
+		input := eks.UpdateAddonInput{AddonVersion: new(cmp.Or(a.Version, has)), ConfigurationValues: &values}
 		if role != "" || l.v.ServiceAccountRoleArn != nil {
 			input.ServiceAccountRoleArn = &role
 		}
@@ -233,10 +230,10 @@ type InstalledAddon struct {
 func (s *State) InstalledAddons() []InstalledAddon {
 	var all []InstalledAddon
 	for _, l := range s.children.addons {
-		if !l.leaving {
+		if !l.deleting {
 			all = append(all, InstalledAddon{
-				Name: l.id, Version: aws.ToString(l.v.AddonVersion), Configuration: aws.ToString(l.v.ConfigurationValues),
-				Role: aws.ToString(l.v.ServiceAccountRoleArn), Owner: l.tags[tagOwner], Addon: l.tags[tagAddon],
+				Name: l.id, Version: deref(l.v.AddonVersion), Configuration: deref(l.v.ConfigurationValues),
+				Role: deref(l.v.ServiceAccountRoleArn), Owner: l.tags[tagOwner], Addon: l.tags[tagAddon],
 				Namespace: orElse(deref(l.v.NamespaceConfig).Namespace, "kube-system"),
 				Stays:     l.tags[tagCore] != "" || l.v.Status == ekstypes.AddonStatusCreateFailed,
 			})

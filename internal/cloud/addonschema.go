@@ -3,6 +3,7 @@ package cloud
 import (
 	"cmp"
 	"errors"
+	"maps"
 	"slices"
 	"strings"
 
@@ -68,7 +69,7 @@ func checkValues(a Addon, version, schemaText, values string) (findings diag.Fin
 }
 
 // propertiesAt returns the keys that a schema knows at a path.
-func propertiesAt(schema *jsonschema.Schema, path []string) (names []string) {
+func propertiesAt(schema *jsonschema.Schema, path []string) []string {
 	for hops := 0; schema != nil && schema.Ref != nil && hops < 10; hops++ {
 		schema = schema.Ref
 	}
@@ -78,8 +79,5 @@ func propertiesAt(schema *jsonschema.Schema, path []string) (names []string) {
 	if len(path) > 0 {
 		return propertiesAt(schema.Properties[path[0]], path[1:])
 	}
-	for name := range schema.Properties {
-		names = append(names, name)
-	}
-	return names
+	return slices.Collect(maps.Keys(schema.Properties))
 }

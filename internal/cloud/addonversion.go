@@ -8,7 +8,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/eks"
 	ekstypes "github.com/aws/aws-sdk-go-v2/service/eks/types"
 
@@ -34,7 +33,7 @@ func compareVersions(a, b string) int {
 
 // addonVersions returns what EKS offers, newest first. An unknown add-on has none.
 func (p *planner) addonVersions(ctx context.Context, name, kubernetes string) []addonVersion {
-	if known, asked := p.catalog[name+"@"+kubernetes]; asked {
+	if known, asked := p.addonOffers[name+"@"+kubernetes]; asked {
 		return known
 	}
 	addons, err := pages(ctx, eks.NewDescribeAddonVersionsPaginator(p.eks, &eks.DescribeAddonVersionsInput{AddonName: &name, KubernetesVersion: &kubernetes}),
@@ -44,12 +43,12 @@ func (p *planner) addonVersions(ctx context.Context, name, kubernetes string) []
 	for _, addon := range addons {
 		for _, v := range addon.AddonVersions {
 			versions = append(versions, addonVersion{*v.AddonVersion, slices.ContainsFunc(v.Compatibilities, func(c ekstypes.Compatibility) bool {
-				return c.DefaultVersion && aws.ToString(c.ClusterVersion) == kubernetes
+				return c.DefaultVersion && deref(c.ClusterVersion) == kubernetes
 			})})
 		}
 	}
 	slices.SortFunc(versions, func(a, b addonVersion) int { return compareVersions(b.version, a.version) })
-	p.catalog[name+"@"+kubernetes] = versions
+	p.addonOffers[name+"@"+kubernetes] = versions
 	return versions
 }
 
@@ -75,11 +74,11 @@ func versionFor(versions []addonVersion, pinned, installed string) string {
 
 // installedVersion is empty for an add-on that the cluster does not have.
 func (s *State) installedVersion(name string) string {
-	return aws.ToString(deref(byID(s.children.addons, name)).v.AddonVersion)
+	return deref(deref(byID(s.children.addons, name)).v.AddonVersion)
 }
 
 // checkAddon returns the version that the add-on will end at, and holds its values against that version's schema.
-func (p *planner) checkAddon(ctx context.Context, a Addon, seen *live[ekstypes.Addon]) string {
+func (p *planner) checkAddon(ctx context.Context, a Addon, observed *live[ekstypes.Addon]) string {
 	fail := func(code diag.Code, fix, format string, args ...any) {
 		if p.err == nil {
 			p.failFor(a.Addon, code, a.Position, fix, format, args...)
@@ -91,7 +90,7 @@ func (p *planner) checkAddon(ctx context.Context, a Addon, seen *live[ekstypes.A
 	}
 	target, installed := p.targetVersion(), p.installedVersion(a.Name)
 	version := installed
-	if seen == nil || len(p.hops) > 0 || a.Version != "" && a.Version != installed {
+	if observed == nil || len(p.hops) > 0 || a.Version != "" && a.Version != installed {
 		versions := p.addonVersions(ctx, a.Name, target)
 		version = versionFor(versions, a.Version, installed)
 		switch {
@@ -106,11 +105,11 @@ func (p *planner) checkAddon(ctx context.Context, a Addon, seen *live[ekstypes.A
 			return ""
 		}
 	}
-	accepted := seen != nil && version == installed && len(documentChanges("", aws.ToString(seen.v.ConfigurationValues), values, false)) == 0
+	accepted := observed != nil && version == installed && len(documentChanges("", deref(observed.v.ConfigurationValues), values, false)) == 0
 	if values != "{}" && !accepted {
 		out, err := p.eks.DescribeAddonConfiguration(ctx, &eks.DescribeAddonConfigurationInput{AddonName: &a.Name, AddonVersion: &version})
 		if p.ok(err) {
-			p.findings = append(p.findings, checkValues(a, version, aws.ToString(out.ConfigurationSchema), values)...)
+			p.findings = append(p.findings, checkValues(a, version, deref(out.ConfigurationSchema), values)...)
 		}
 	}
 	return version

@@ -5,11 +5,13 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
 	iamtypes "github.com/aws/aws-sdk-go-v2/service/iam/types"
 
 	"github.com/eks-slipway/slipway/diag"
+	"github.com/eks-slipway/slipway/internal/graph"
+	"github.com/eks-slipway/slipway/plan"
 )
 
 // checkAdmins holds the caller of a first run, and the cluster's entries, against the list of admins.
@@ -17,7 +19,7 @@ func (p *planner) checkAdmins(ctx context.Context) {
 	if len(p.b.Cluster.Admins) == 0 {
 		return
 	}
-	if (p.cluster == nil || p.cluster.leaving) && !p.callerIsAdmin() {
+	if (p.cluster == nil || p.cluster.deleting) && !p.callerIsAdmin() {
 		p.fail(diag.Conflict, in("admins"), p.listingAdvice(ctx),
 			"%s is not among the admins, so it could not install anything in the cluster that it would create", p.caller.ARN)
 	}
@@ -45,9 +47,96 @@ func (p *planner) listingAdvice(ctx context.Context) string {
 // callerRoleARN looks up the role of the caller's session. EKS wants its path, which the roles of IAM Identity Center all have.
 func (p *planner) callerRoleARN(ctx context.Context) string {
 	roles, err := p.listRoles(ctx)
-	i := slices.IndexFunc(roles, func(role iamtypes.Role) bool { return p.caller.is(aws.ToString(role.Arn)) })
+	i := slices.IndexFunc(roles, func(role iamtypes.Role) bool { return p.caller.is(deref(role.Arn)) })
 	if !p.ok(err) || i < 0 {
 		return p.caller.rolePrefix() + p.caller.role()
 	}
 	return *roles[i].Arn
+}
+
+const (
+	// tagCreator holds the ARN of the caller that created a cluster, which EKS does not tell.
+	tagCreator = tagPrefix + "creator"
+	// creationWindow is far shorter than EKS takes to make a cluster. Until it has, only EKS can add an access entry.
+	creationWindow = time.Minute
+)
+
+// ownerlessAdmin reports whether an entry gives full access to someone whom neither a blueprint nor an AWS service stands for.
+func ownerlessAdmin(l *live[entryInfo]) bool {
+	return l.v.admin() && l.tags[tagOwner] == "" && !strings.Contains(l.id, ":role/aws-service-role/")
+}
+
+// creator returns the entry that EKS made for whoever created a cluster of ours, or nil.
+func (s *State) creator() *live[entryInfo] {
+	if !s.ownsCluster() {
+		return nil
+	}
+	return s.children.creator(deref(s.cluster.v.CreatedAt), s.cluster.tags[tagCreator])
+}
+
+// creator picks the creator's entry by its age, since EKS does not mark it: it came with the cluster, before all else in it.
+// caller is the cluster's tagCreator, and may be empty.
+func (c clusterChildren) creator(clusterCreated time.Time, caller string) *live[entryInfo] {
+	limits := append(c.additionTimes(), clusterCreated.Add(creationWindow))
+	deadline := slices.MinFunc(limits, time.Time.Compare)
+	var oldest *live[entryInfo]
+	for _, l := range c.entries {
+		created := orElse(l.v.CreatedAt, deadline)
+		if ownerlessAdmin(l) && created.Before(deadline) && (caller == "" || Caller{ARN: caller}.is(l.id)) {
+			oldest, deadline = l, created
+		}
+	}
+	return oldest
+}
+
+// additionTimes says when the things were made that only an active cluster takes.
+func (c clusterChildren) additionTimes() []time.Time {
+	var times []time.Time
+	add := func(created *time.Time) {
+		if created != nil {
+			times = append(times, *created)
+		}
+	}
+	for _, l := range c.addons {
+		add(l.v.CreatedAt)
+	}
+	for _, l := range c.nodeGroups {
+		add(l.v.CreatedAt)
+	}
+	for _, l := range c.fargate {
+		add(l.v.CreatedAt)
+	}
+	for _, l := range c.entries {
+		if l.tags[tagOwner] != "" {
+			add(l.v.CreatedAt)
+		}
+	}
+	return times
+}
+
+// isUnlistedCreator reports whether a principal is an admin only for having created the cluster, though the blueprint lists the admins.
+func (p *planner) isUnlistedCreator(principal string) bool {
+	creator := p.creator()
+	return creator != nil && creator.id == principal && len(p.b.Cluster.Admins) > 0 && !p.wantedAccess()[principal].Admin
+}
+
+// planCreator shows the creator's entry, and removes it once the blueprint lists the admins.
+func (p *planner) planCreator() {
+	creator := p.creator()
+	if creator == nil {
+		return
+	}
+	id := graph.AWS.ID(entryKey(creator.id))
+	if p.graph.Step(id) != nil {
+		// The blueprint names this principal, and so has a step for it.
+		return
+	}
+	if !p.isUnlistedCreator(creator.id) {
+		p.add(id, plan.None, creator.id+" created the cluster, and is an admin until cluster.admins is set")
+		return
+	}
+	step := p.add(id, plan.Delete, creator.String()+" is that of the cluster's creator, who is not among the admins")
+	step.Ops = ops(creator.remove)
+	step.Need(NodesStep(), "grants come before revocations")
+	step.Need(DrainedStep(), "workloads may rely on it")
 }

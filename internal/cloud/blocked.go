@@ -7,30 +7,29 @@ import (
 	"strings"
 	"time"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 )
 
-// whenFree repeats the deletion of a VPC, subnet or security group while AWS is still clearing away
+// deleteWhenFree repeats the deletion of a VPC, subnet or security group while AWS is still clearing away
 // what we deleted. Anything else in the way will not go by itself, so it fails at once, with the ids.
 // by is the name of the EC2 filter that selects by the id.
-func (s *State) whenFree(by string, id *string, remove task) task {
+func (s *State) deleteWhenFree(by string, id *string, remove task) task {
 	return func(ctx context.Context, report report) error {
 		lastExplained := time.Now()
-		return until(ctx, report, networkLimit, func() (string, error) {
+		return poll(ctx, report, networkLimit, func() (string, error) {
 			refusal := ignoreMissing(remove(ctx, report))
 			if !inUse(refusal) {
 				return "", refusal
 			}
-			fading, lasting, err := s.blockers(ctx, by, aws.ToString(id))
+			transient, permanent, err := s.blockers(ctx, by, deref(id))
 			switch {
 			case err != nil:
 				return "", err
-			case len(lasting) > 0:
-				return "", fmt.Errorf("it is held by what is not ours: %s; delete or move that, then run this again", strings.Join(lasting, ", "))
-			case len(fading) > 0:
+			case len(permanent) > 0:
+				return "", fmt.Errorf("it is held by what is not ours: %s; delete or move that, then run this again", strings.Join(permanent, ", "))
+			case len(transient) > 0:
 				lastExplained = time.Now()
-				return "AWS is still removing " + strings.Join(fading, ", "), nil
+				return "AWS is still removing " + strings.Join(transient, ", "), nil
 			case time.Since(lastExplained) > propagation:
 				return "", refusal
 			}
@@ -39,49 +38,49 @@ func (s *State) whenFree(by string, id *string, remove task) task {
 	}
 }
 
-func (s *State) blockers(ctx context.Context, by, id string) (fading, lasting []string, err error) {
+func (s *State) blockers(ctx context.Context, by, id string) (transient, permanent []string, err error) {
 	interfaces, err := s.listInterfaces(ctx, filter(by, id))
 	if err != nil {
 		return nil, nil, err
 	}
-	alive, err := s.interfaceHolders(ctx, interfaces)
+	holders, err := s.interfaceHolders(ctx, interfaces)
 	if err != nil {
 		return nil, nil, err
 	}
 	for _, v := range interfaces {
-		description := aws.ToString(v.Description)
-		name := strings.TrimSuffix(fmt.Sprintf("network interface %s (%s)", aws.ToString(v.NetworkInterfaceId), description), " ()")
+		description := deref(v.Description)
+		name := strings.TrimSuffix(fmt.Sprintf("network interface %s (%s)", deref(v.NetworkInterfaceId), description), " ()")
 		switch {
 		case s.leaked(v):
 			if err := s.deleteInterface(ctx, v); err != nil {
 				return nil, nil, err
 			}
 		case description == "Amazon EKS "+s.b.Name, s.ofCluster(fromEC2Tags(v.TagSet)) && s.hadCluster(),
-			serviceInterface(v) && !slices.ContainsFunc(alive, func(holder string) bool { return strings.Contains(description+"/", holder+"/") }):
-			fading = append(fading, name)
+			serviceInterface(v) && !slices.ContainsFunc(holders, func(holder string) bool { return strings.Contains(description+"/", holder+"/") }):
+			transient = append(transient, name)
 		default:
-			lasting = append(lasting, name)
+			permanent = append(permanent, name)
 		}
 	}
 	if len(interfaces) == 0 && by != "subnet-id" {
-		lasting, err = s.foreignParts(ctx, by, id)
+		permanent, err = s.foreignParts(ctx, by, id)
 	}
-	return fading, lasting, err
+	return transient, permanent, err
 }
 
-// serviceInterface reports whether an interface is one that outlives its balancer, NAT gateway or endpoint for a while.
+// serviceInterface reports whether an interface is one that outlives its load balancer, NAT gateway or endpoint for a while.
 func serviceInterface(v ec2types.NetworkInterface) bool {
-	description := aws.ToString(v.Description)
+	description := deref(v.Description)
 	return strings.HasPrefix(description, "ELB ") || strings.Contains(description, "NAT Gateway") || strings.HasPrefix(description, "VPC Endpoint")
 }
 
-// interfaceHolders names the balancers, NAT gateways and endpoints that still exist in the interfaces' VPC.
+// interfaceHolders names the load balancers, NAT gateways and endpoints that still exist in the interfaces' VPC.
 func (s *State) interfaceHolders(ctx context.Context, interfaces []ec2types.NetworkInterface) ([]string, error) {
 	if !slices.ContainsFunc(interfaces, serviceInterface) {
 		return nil, nil
 	}
-	vpc := aws.ToString(interfaces[0].VpcId)
-	balancers, err := s.findBalancers(ctx, vpc)
+	vpc := deref(interfaces[0].VpcId)
+	balancers, err := s.findLoadBalancers(ctx, vpc)
 	if err != nil {
 		return nil, err
 	}
@@ -90,13 +89,13 @@ func (s *State) interfaceHolders(ctx context.Context, interfaces []ec2types.Netw
 	if err != nil {
 		return nil, err
 	}
-	for _, v := range slices.DeleteFunc(nats, spent) {
-		names = append(names, aws.ToString(v.NatGatewayId))
+	for _, v := range slices.DeleteFunc(nats, natGone) {
+		names = append(names, deref(v.NatGatewayId))
 	}
 	endpoints, err := s.listEndpoints(ctx, filter("vpc-id", vpc))
 	for _, v := range endpoints {
 		if !s.owns(fromEC2Tags(v.Tags)) {
-			names = append(names, aws.ToString(v.VpcEndpointId))
+			names = append(names, deref(v.VpcEndpointId))
 		}
 	}
 	return names, err
@@ -105,9 +104,9 @@ func (s *State) interfaceHolders(ctx context.Context, interfaces []ec2types.Netw
 // foreignParts lists what others have put in a VPC, or the groups whose rules refer to a group.
 func (s *State) foreignParts(ctx context.Context, by, id string) ([]string, error) {
 	var parts []string
-	add := func(k kind, id *string, t []ec2types.Tag) {
+	add := func(k resourceType, id *string, t []ec2types.Tag) {
 		if !s.owns(fromEC2Tags(t)) {
-			parts = append(parts, string(k)+" "+aws.ToString(id))
+			parts = append(parts, string(k)+" "+deref(id))
 		}
 	}
 	if by == "group-id" {
@@ -115,8 +114,8 @@ func (s *State) foreignParts(ctx context.Context, by, id string) ([]string, erro
 	}
 	groups, err := s.listSecurityGroups(ctx, filter(by, id))
 	for _, v := range groups {
-		if aws.ToString(v.GroupId) != id && (by != "vpc-id" || aws.ToString(v.GroupName) != "default") {
-			add(kindSecurityGroup, v.GroupId, v.Tags)
+		if deref(v.GroupId) != id && (by != "vpc-id" || deref(v.GroupName) != "default") {
+			add(typeSecurityGroup, v.GroupId, v.Tags)
 		}
 	}
 	if by != "vpc-id" || err != nil {
@@ -127,7 +126,7 @@ func (s *State) foreignParts(ctx context.Context, by, id string) ([]string, erro
 		return nil, err
 	}
 	for _, v := range subnets {
-		add(kindSubnet, v.SubnetId, v.Tags)
+		add(typeSubnet, v.SubnetId, v.Tags)
 	}
 	tables, err := s.listRouteTables(ctx, filter(by, id))
 	if err != nil {
@@ -135,12 +134,12 @@ func (s *State) foreignParts(ctx context.Context, by, id string) ([]string, erro
 	}
 	for _, v := range tables {
 		if !isMain(v) {
-			add(kindRouteTable, v.RouteTableId, v.Tags)
+			add(typeRouteTable, v.RouteTableId, v.Tags)
 		}
 	}
 	endpoints, err := s.listEndpoints(ctx, filter(by, id))
 	for _, v := range endpoints {
-		add(kindEndpoint, v.VpcEndpointId, v.Tags)
+		add(typeEndpoint, v.VpcEndpointId, v.Tags)
 	}
 	return parts, err
 }

@@ -149,7 +149,7 @@ func (c *Client) Caller(ctx context.Context) (Caller, error) {
 	out, err := c.sts.GetCallerIdentity(ctx, &sts.GetCallerIdentityInput{}, func(o *sts.Options) { o.RetryMaxAttempts = 6 })
 	switch {
 	case err == nil:
-		return Caller{Account: aws.ToString(out.Account), ARN: aws.ToString(out.Arn)}, nil
+		return Caller{Account: deref(out.Account), ARN: deref(out.Arn)}, nil
 	case errorCode(err) == "" || throttled(err):
 		return Caller{}, fmt.Errorf("cannot reach AWS in %s: check the network, the region and AWS_ENDPOINT_URL (%w)", c.config.Region, err)
 	default:
@@ -183,11 +183,11 @@ func (c *Client) Secret(ctx context.Context, s blueprint.Secret) (string, error)
 		cfg.Region = parsed.Region
 	}
 	if s.SSM != "" {
-		out, err := ssm.NewFromConfig(cfg).GetParameter(ctx, &ssm.GetParameterInput{Name: &s.SSM, WithDecryption: aws.Bool(true)})
+		out, err := ssm.NewFromConfig(cfg).GetParameter(ctx, &ssm.GetParameterInput{Name: &s.SSM, WithDecryption: new(true)})
 		if err != nil {
 			return "", fmt.Errorf("read parameter %s: %w", s.SSM, err)
 		}
-		return aws.ToString(out.Parameter.Value), nil
+		return deref(out.Parameter.Value), nil
 	}
 	out, err := secretsmanager.NewFromConfig(cfg).GetSecretValue(ctx, &secretsmanager.GetSecretValueInput{SecretId: &s.SecretsManager})
 	if err != nil {
@@ -216,7 +216,7 @@ func (c *Client) RegistryLogin(ctx context.Context, host string) (user, password
 		return "", "", false, fmt.Errorf("log in to %s: %w", host, err)
 	}
 	for _, data := range out.AuthorizationData {
-		if login, err := base64.StdEncoding.DecodeString(aws.ToString(data.AuthorizationToken)); err == nil {
+		if login, err := base64.StdEncoding.DecodeString(deref(data.AuthorizationToken)); err == nil {
 			if user, password, ok := strings.Cut(string(login), ":"); ok {
 				return user, password, true, nil
 			}

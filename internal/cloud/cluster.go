@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/eks"
 	ekstypes "github.com/aws/aws-sdk-go-v2/service/eks/types"
 
@@ -25,19 +24,19 @@ func (s *State) findCluster(ctx context.Context) (*live[clusterInfo], error) {
 		return nil, ignoreMissing(err)
 	}
 	v := clusterInfo{*out.Cluster}
-	o := s.eksObject(kindCluster, s.b.Name, v.Arn, v.Tags, deletion(func(ctx context.Context, _ report) error {
+	o := s.eksObject(typeCluster, s.b.Name, v.Arn, v.Tags, deleteAndWait(func(ctx context.Context, _ report) error {
 		err := errOf(s.eks.DeleteCluster(ctx, &eks.DeleteClusterInput{Name: &s.b.Name}))
 		if mentions(err, "odegroups attached", "Fargate Profiles") {
 			// Ours have gone, so no amount of waiting would help.
 			return fmt.Errorf("it has compute that is not ours: %s", errorMessage(err))
 		}
 		return err
-	}, s.findCluster, nil))
-	o.leaving = v.Status == ekstypes.ClusterStatusDeleting
+	}, s.findCluster))
+	o.deleting = v.Status == ekstypes.ClusterStatusDeleting
 	return &live[clusterInfo]{o, v}, nil
 }
 
-func clusterSettling(v clusterInfo) (string, error) {
+func clusterBusy(v clusterInfo) (string, error) {
 	switch v.Status {
 	case ekstypes.ClusterStatusActive:
 		return "", nil
@@ -56,7 +55,6 @@ func (p *planner) useCluster() {
 		p.fail(diag.Conflict, in("existing"), "run this again when it is ACTIVE", "cluster %s is %s", p.b.Name, f.Status)
 	}
 	p.add(ClusterStep(), plan.None, "the cluster is used as it is")
-	p.graph.Step(APIStep()).Need(ClusterStep(), "it is the cluster's")
 }
 
 // clusterConfig is the part of a cluster that UpdateClusterConfig can change, in a form that compares.
@@ -88,10 +86,10 @@ func (v clusterInfo) config() clusterConfig {
 	vpc, compute := deref(v.ResourcesVpcConfig), deref(v.ComputeConfig)
 	config := clusterConfig{
 		public: vpc.EndpointPublicAccess, private: vpc.EndpointPrivateAccess, publicCIDRs: vpc.PublicAccessCidrs,
-		subnets: vpc.SubnetIds, securityGroups: vpc.SecurityGroupIds, autoMode: aws.ToBool(compute.Enabled),
+		subnets: vpc.SubnetIds, securityGroups: vpc.SecurityGroupIds, autoMode: deref(compute.Enabled),
 		supportType:       cmp.Or(string(deref(v.UpgradePolicy).SupportType), "EXTENDED"),
-		zonalShift:        aws.ToBool(deref(v.ZonalShiftConfig).Enabled),
-		deletionProtected: aws.ToBool(v.DeletionProtection),
+		zonalShift:        deref(deref(v.ZonalShiftConfig).Enabled),
+		deletionProtected: deref(v.DeletionProtection),
 	}
 	if config.autoMode {
 		config.pools = compute.NodePools
@@ -102,7 +100,7 @@ func (v clusterInfo) config() clusterConfig {
 	}
 	for _, setup := range deref(v.Logging).ClusterLogging {
 		for _, t := range setup.Types {
-			if aws.ToBool(setup.Enabled) {
+			if deref(setup.Enabled) {
 				config.logs = append(config.logs, string(t))
 			}
 		}
@@ -111,14 +109,8 @@ func (v clusterInfo) config() clusterConfig {
 }
 
 func (c clusterConfig) logging() *ekstypes.Logging {
-	on, off := ekstypes.LogSetup{Enabled: aws.Bool(true)}, ekstypes.LogSetup{Enabled: aws.Bool(false)}
-	for _, t := range ekstypes.LogType("").Values() {
-		if slices.Contains(c.logs, string(t)) {
-			on.Types = append(on.Types, t)
-		} else {
-			off.Types = append(off.Types, t)
-		}
-	}
+	on, off := ekstypes.LogSetup{Enabled: new(true)}, ekstypes.LogSetup{Enabled: new(false)}
+	on.Types, off.Types = split(ekstypes.LogType("").Values(), func(t ekstypes.LogType) bool { return slices.Contains(c.logs, string(t)) })
 	return &ekstypes.Logging{ClusterLogging: slices.DeleteFunc([]ekstypes.LogSetup{on, off}, func(s ekstypes.LogSetup) bool { return len(s.Types) == 0 })}
 }
 
@@ -138,7 +130,7 @@ func (p *planner) autoModeUpdate(c clusterConfig) eks.UpdateClusterConfigInput {
 		KubernetesNetworkConfig: &ekstypes.KubernetesNetworkConfigRequest{ElasticLoadBalancing: &ekstypes.ElasticLoadBalancing{Enabled: &c.autoMode}},
 	}
 	if c.autoMode {
-		input.ComputeConfig.NodeRoleArn = aws.String(roleARN(p.b, p.caller.Account, autoModeRole))
+		input.ComputeConfig.NodeRoleArn = new(roleARN(p.b, p.caller.Account, autoModeRole))
 	}
 	return input
 }
@@ -146,12 +138,12 @@ func (p *planner) autoModeUpdate(c clusterConfig) eks.UpdateClusterConfigInput {
 func (p *planner) createCluster(ctx context.Context, t tags) error {
 	c, want := p.b.Cluster, p.wantedConfig()
 	input := &eks.CreateClusterInput{
-		Name: &p.b.Name, Version: &c.Version, RoleArn: aws.String(p.id(clusterRole)), Tags: t.with(tags{tagCreator: tagValue(p.caller.ARN)}),
+		Name: &p.b.Name, Version: &c.Version, RoleArn: new(p.id(clusterRole)), Tags: t.with(tags{tagCreator: tagValue(p.caller.ARN)}),
 		ResourcesVpcConfig: want.endpoint(), Logging: want.logging(), EncryptionConfig: p.encryption(),
 		AccessConfig: &ekstypes.CreateAccessConfigRequest{
-			AuthenticationMode: ekstypes.AuthenticationModeApi, BootstrapClusterCreatorAdminPermissions: aws.Bool(!p.callerIsAdmin()),
+			AuthenticationMode: ekstypes.AuthenticationModeApi, BootstrapClusterCreatorAdminPermissions: new(!p.callerIsAdmin()),
 		},
-		BootstrapSelfManagedAddons: aws.Bool(false),
+		BootstrapSelfManagedAddons: new(false),
 		KubernetesNetworkConfig: &ekstypes.KubernetesNetworkConfigRequest{
 			IpFamily: ekstypes.IpFamily(cmp.Or(c.Network.IPFamily, "ipv4")), ServiceIpv4Cidr: optional(c.Network.ServiceCIDR),
 		},
@@ -160,7 +152,7 @@ func (p *planner) createCluster(ctx context.Context, t tags) error {
 	}
 	input.ResourcesVpcConfig.SubnetIds, input.ResourcesVpcConfig.SecurityGroupIds = want.subnets, want.securityGroups
 	if want.zonalShift {
-		input.ZonalShiftConfig = &ekstypes.ZonalShiftConfigRequest{Enabled: aws.Bool(true)}
+		input.ZonalShiftConfig = &ekstypes.ZonalShiftConfigRequest{Enabled: new(true)}
 	}
 	if want.autoMode {
 		auto := p.autoModeUpdate(want)
@@ -208,7 +200,8 @@ func (p *planner) compareCluster(l *live[clusterInfo]) (edits []edit, _ error) {
 	update(eks.UpdateClusterConfigInput{ResourcesVpcConfig: want.endpoint()}, changed("endpoint.public", has.public, want.public),
 		changed("endpoint.private", has.private, want.private), changed("publicAccessCidrs", has.publicCIDRs, want.publicCIDRs))
 	// An empty list clears the groups, where none at all would leave them.
-	update(eks.UpdateClusterConfigInput{ResourcesVpcConfig: &ekstypes.VpcConfigRequest{SubnetIds: want.subnets, SecurityGroupIds: append([]string{}, want.securityGroups...)}},
+	network := &ekstypes.VpcConfigRequest{SubnetIds: want.subnets, SecurityGroupIds: append([]string{}, want.securityGroups...)}
+	update(eks.UpdateClusterConfigInput{ResourcesVpcConfig: network},
 		changed("network.subnets", has.subnets, want.subnets), changed("network.securityGroups", has.securityGroups, want.securityGroups))
 	update(eks.UpdateClusterConfigInput{ZonalShiftConfig: &ekstypes.ZonalShiftConfigRequest{Enabled: &want.zonalShift}},
 		changed("zonalShift", has.zonalShift, want.zonalShift))
@@ -219,29 +212,26 @@ func (p *planner) compareCluster(l *live[clusterInfo]) (edits []edit, _ error) {
 
 func (p *planner) planCluster(ctx context.Context) {
 	c := p.b.Cluster
-	needs := slices.Concat(p.planClusterRoles(ctx), p.planLogGroup(), p.planKey(), mapSlice(p.subnets.keys[private], graph.AWS.ID))
+	needs := slices.Concat(p.planClusterRoles(ctx), p.planLogGroup(), p.planKey(), mapSlice(p.subnets.keys[private], p.step))
 	if c.AutoMode {
-		needs = append(needs, graph.AWS.ID(networkKey))
+		needs = append(needs, p.step(networkKey))
 	}
-	if p.cluster != nil && !p.cluster.leaving {
+	if p.cluster != nil && !p.cluster.deleting {
 		p.checkClusterChanges()
 	}
-	step := declare(p, resource[clusterInfo]{
+	step := decide(p, resource[clusterInfo]{
 		key: clusterKey, what: "cluster " + p.b.Name, at: p.b.Position("name"), limit: eksLimit,
-		fields: slices.Concat(changed("version", "", c.Version), changed("endpoint", "", cmp.Or(c.Endpoint, "both"))),
-		seen:   p.cluster, find: p.findCluster, keep: p.keepCluster,
-		create: p.createCluster, compare: p.compareCluster, settling: clusterSettling,
+		fields:   slices.Concat(changed("version", "", c.Version), changed("endpoint", "", cmp.Or(c.Endpoint, "both"))),
+		observed: p.cluster, find: p.findCluster, onRead: p.recordCluster,
+		create: p.createCluster, compare: p.compareCluster, busy: clusterBusy,
 	})
-	for _, need := range needs {
-		step.Need(need, "the cluster uses it")
-	}
-	p.graph.Step(APIStep()).Need(ClusterStep(), "it is the cluster's")
+	needAll(step, needs, "the cluster uses it")
 	p.graph.Step(NodesStep()).Need(graph.AWS.ID(networkKey), "nodes pull images through it")
 }
 
 func (p *planner) checkClusterChanges() {
 	n, f := p.b.Cluster.Network, p.Facts()
-	if _, err := clusterSettling(p.cluster.v); err != nil {
+	if _, err := clusterBusy(p.cluster.v); err != nil {
 		p.fail(diag.Conflict, []string{"name"}, "run down, and then up again", "%v", err)
 	}
 	if vpc := cmp.Or(n.VPC, p.id(vpcKey)); f.VPCID != "" && f.VPCID != vpc {
@@ -263,22 +253,21 @@ func (p *planner) checkClusterChanges() {
 	}
 }
 
-// planClusterRoles returns the ids of its steps.
-func (p *planner) planClusterRoles(ctx context.Context) (steps []graph.ID) {
+func (p *planner) planClusterRoles(ctx context.Context) (steps []*graph.Step) {
 	c := p.b.Cluster
 	r := role{key: clusterRole, trust: trustService("eks.amazonaws.com", "sts:TagSession"), policies: []string{"AmazonEKSClusterPolicy"}}
 	if HasWindows(c) {
 		r.policies = append(r.policies, "AmazonEKSVPCResourceController")
 	}
 	// EKS needs these to clear up after Auto Mode is switched off, so once attached they stay.
-	seen := byKey(p.roles, clusterRole)
-	if c.AutoMode || seen != nil && slices.Contains(seen.v.attached, managedPolicy(p.b, "AmazonEKSComputePolicy")) {
+	observed := byKey(p.roles, clusterRole)
+	if c.AutoMode || observed != nil && slices.Contains(observed.v.attached, managedPolicy(p.b, "AmazonEKSComputePolicy")) {
 		r.policies = append(r.policies, "AmazonEKSComputePolicy", "AmazonEKSBlockStoragePolicy", "AmazonEKSLoadBalancingPolicy", "AmazonEKSNetworkingPolicy")
 	}
 	if c.AutoMode {
 		steps = append(steps, p.planRole(ctx, role{
 			key: autoModeRole, trust: p.trustEC2(), policies: []string{"AmazonEKSWorkerNodeMinimalPolicy", "AmazonEC2ContainerRegistryPullOnly"},
-		}).ID)
+		}))
 	}
-	return append(steps, p.planRole(ctx, r).ID)
+	return append(steps, p.planRole(ctx, r))
 }

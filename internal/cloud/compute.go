@@ -4,14 +4,11 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"strconv"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 	ekstypes "github.com/aws/aws-sdk-go-v2/service/eks/types"
 
-	"github.com/eks-slipway/slipway/diag"
 	"github.com/eks-slipway/slipway/internal/graph"
 	"github.com/eks-slipway/slipway/plan"
 )
@@ -21,7 +18,7 @@ func (p *planner) planCompute(ctx context.Context) {
 		p.checkSubnets(g.Subnets, in("nodeGroups", g.name, "subnets"))
 		var step *graph.Step
 		if g.SelfManaged {
-			step = p.planScaler(ctx, g)
+			step = p.planASG(ctx, g)
 		} else {
 			step = p.planNodeGroup(ctx, g)
 		}
@@ -50,7 +47,7 @@ func (p *planner) planCompute(ctx context.Context) {
 func (s *State) Unfinished() bool {
 	c := s.b.Cluster
 	started := slices.ContainsFunc(s.children.nodeGroups, func(l *live[ekstypes.Nodegroup]) bool { return l.v.Status != ekstypes.NodegroupStatusCreateFailed })
-	hasCompute := started || len(s.scalers)+len(s.children.fargate) > 0
+	hasCompute := started || len(s.asgs)+len(s.children.fargate) > 0
 	return c.Managed() && (!s.Facts().Active || len(c.NodeGroups)+len(c.FargateProfiles) > 0 && !hasCompute)
 }
 
@@ -61,22 +58,23 @@ func (p *planner) checkSubnets(names, path []string) {
 	}
 	for _, name := range names {
 		if len(p.subnetIDs(name)) == 0 {
-			p.fail(diag.InvalidBlueprint, path, "add some to cluster.network.subnets, or name others here", "none of the cluster's subnets is %s", name)
+			p.invalid(path, "add some to cluster.network.subnets, or name others here", "none of the cluster's subnets is %s", name)
 		}
 	}
 	for _, id := range p.subnetIDs(names...) {
-		if slices.Contains(p.subnets.ids[public], id) && !aws.ToBool(p.subnets.existing[id].MapPublicIpOnLaunch) {
-			p.fail(diag.InvalidBlueprint, path, "turn that on for the subnet, or use private ones", "nodes in the public subnet %s would get no public address", id)
+		if slices.Contains(p.subnets.ids[public], id) && !deref(p.subnets.existing[id].MapPublicIpOnLaunch) {
+			p.invalid(path, "turn that on for the subnet, or use private ones", "nodes in the public subnet %s would get no public address", id)
 		}
 	}
 }
 
 func (p *planner) checkInstanceTypes(ctx context.Context, g group) {
-	known, err := pages(ctx, ec2.NewDescribeInstanceTypesPaginator(p.ec2, &ec2.DescribeInstanceTypesInput{Filters: filter("instance-type", g.InstanceTypes...)}),
+	input := &ec2.DescribeInstanceTypesInput{Filters: filter("instance-type", g.InstanceTypes...)}
+	known, err := pages(ctx, ec2.NewDescribeInstanceTypesPaginator(p.ec2, input),
 		func(o *ec2.DescribeInstanceTypesOutput) []ec2types.InstanceTypeInfo { return o.InstanceTypes })
 	for i, name := range g.InstanceTypes {
 		if p.ok(err) && !slices.ContainsFunc(known, func(t ec2types.InstanceTypeInfo) bool { return string(t.InstanceType) == name }) {
-			p.fail(diag.InvalidBlueprint, in("nodeGroups", g.name, "instanceTypes", strconv.Itoa(i)), "aws ec2 describe-instance-type-offerings lists those that it has",
+			p.invalid(at(in("nodeGroups", g.name, "instanceTypes"), i), "aws ec2 describe-instance-type-offerings lists those that it has",
 				"%s has no instance type %s", p.b.Cluster.Region, name)
 		}
 	}
@@ -107,22 +105,22 @@ func (p *planner) size(g group, has *int32) int {
 	return min(max(int(*has), g.min), g.max)
 }
 
-func int32p(n int) *int32 { return aws.Int32(int32(n)) }
+func int32p(n int) *int32 { return new(int32(n)) }
 
 func sizeChanges(g group, desired int, hasMin, hasDesired, hasMax *int32) []plan.Change {
-	return slices.Concat(changed("min", int(aws.ToInt32(hasMin)), g.min), changed("desired", int(aws.ToInt32(hasDesired)), desired),
-		changed("max", int(aws.ToInt32(hasMax)), g.max))
+	return slices.Concat(changed("min", int(deref(hasMin)), g.min), changed("desired", int(deref(hasDesired)), desired),
+		changed("max", int(deref(hasMax)), g.max))
 }
 
 // planJoiningRole makes the role, instance profile and access entry of nodes that EKS does not start itself.
-// It returns the ids of the last two's steps.
-func (p *planner) planJoiningRole(ctx context.Context, key string) []graph.ID {
-	if steps, planned := p.joining[key]; planned {
+// It returns the last two's steps.
+func (p *planner) planJoiningRole(ctx context.Context, key string) []*graph.Step {
+	if steps, planned := p.joinSteps[key]; planned {
 		return steps
 	}
 	role := p.planNodeRole(ctx, key)
 	entry := p.planEntry(Access{Principal: roleARN(p.b, p.caller.Account, key), Position: p.b.Position(in()...)}, "EC2_LINUX", key != karpenterRole)
 	entry.Need(role.ID, "it lets the role's nodes in")
-	p.joining[key] = []graph.ID{entry.ID, p.planProfile(key).ID}
-	return p.joining[key]
+	p.joinSteps[key] = []*graph.Step{entry, p.planProfile(key)}
+	return p.joinSteps[key]
 }

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
@@ -27,34 +26,34 @@ type Volumes struct {
 	Deletable, Retained, Others []string
 }
 
-// datum is a volume or a snapshot, with the time at which it was made.
-type datum = live[time.Time]
+// ebsData is a volume or a snapshot, with the time at which it was made.
+type ebsData = live[time.Time]
 
 // findData returns the volumes and snapshots that were made for the claims of a cluster of ours.
 // Those of a cluster that lives on are reached through their claims, not here.
-func (s *State) findData(ctx context.Context) ([]*datum, error) {
+func (s *State) findData(ctx context.Context) ([]*ebsData, error) {
 	if !s.b.Cluster.Managed() || s.cluster != nil && !s.ownsCluster() {
 		return nil, nil
 	}
-	volumes, err := pages(ctx, ec2.NewDescribeVolumesPaginator(s.ec2, &ec2.DescribeVolumesInput{Filters: s.marked()}),
+	volumes, err := pages(ctx, ec2.NewDescribeVolumesPaginator(s.ec2, &ec2.DescribeVolumesInput{Filters: s.controllerFilter()}),
 		func(o *ec2.DescribeVolumesOutput) []ec2types.Volume { return o.Volumes })
 	if err != nil {
 		return nil, fmt.Errorf("list the cluster's volumes: %w", err)
 	}
-	var found []*datum
+	var found []*ebsData
 	add := func(made *time.Time, o object) {
 		if s.ofCluster(o.tags) {
-			found = append(found, &datum{o, aws.ToTime(made)})
+			found = append(found, &ebsData{o, deref(made)})
 		}
 	}
 	for _, v := range volumes {
-		nodeDisk := slices.ContainsFunc(v.Attachments, func(a ec2types.VolumeAttachment) bool { return aws.ToBool(a.DeleteOnTermination) })
+		nodeDisk := slices.ContainsFunc(v.Attachments, func(a ec2types.VolumeAttachment) bool { return deref(a.DeleteOnTermination) })
 		if !nodeDisk && v.State != ec2types.VolumeStateDeleting && v.State != ec2types.VolumeStateDeleted {
 			remove := request(s.ec2.DeleteVolume, ec2.DeleteVolumeInput{VolumeId: v.VolumeId})
-			add(v.CreateTime, s.ec2Object("volume", v.VolumeId, v.Tags, atOnce(remove)))
+			add(v.CreateTime, s.ec2Object("volume", v.VolumeId, v.Tags, deleteNow(remove)))
 		}
 	}
-	snapshots, err := pages(ctx, ec2.NewDescribeSnapshotsPaginator(s.ec2, &ec2.DescribeSnapshotsInput{OwnerIds: []string{"self"}, Filters: s.marked()}),
+	snapshots, err := pages(ctx, ec2.NewDescribeSnapshotsPaginator(s.ec2, &ec2.DescribeSnapshotsInput{OwnerIds: []string{"self"}, Filters: s.controllerFilter()}),
 		func(o *ec2.DescribeSnapshotsOutput) []ec2types.Snapshot { return o.Snapshots })
 	if err != nil {
 		return nil, fmt.Errorf("list the cluster's snapshots: %w", err)
@@ -63,13 +62,13 @@ func (s *State) findData(ctx context.Context) ([]*datum, error) {
 		// Backup tools copy a volume's tags to their snapshots, which are not ours to delete.
 		if fromEC2Tags(v.Tags)["CSIVolumeSnapshotName"] != "" {
 			remove := request(s.ec2.DeleteSnapshot, ec2.DeleteSnapshotInput{SnapshotId: v.SnapshotId})
-			add(v.StartTime, s.ec2Object("snapshot", v.SnapshotId, v.Tags, atOnce(remove)))
+			add(v.StartTime, s.ec2Object("snapshot", v.SnapshotId, v.Tags, deleteNow(remove)))
 		}
 	}
 	return found, nil
 }
 
-func describeData(data []*datum) []string {
+func describeData(data []*ebsData) []string {
 	var names []string
 	for _, o := range data {
 		name := "EBS " + o.String()
@@ -86,17 +85,17 @@ func describeData(data []*datum) []string {
 }
 
 // planData plans the tags and the deletion of the volumes and snapshots, and returns those that stay.
-func (p *planner) planData(ctx context.Context, t Teardown, sweeps []*graph.Step) (staying []*datum, err error) {
+func (p *planner) planData(ctx context.Context, t Teardown, sweeps []*graph.Step) (staying []*ebsData, err error) {
 	data, err := p.findData(ctx)
 	if err != nil {
 		return nil, err
 	}
 	if t.Volumes != nil {
-		p.planMarks(data, t)
+		p.planDataTags(data, t)
 	}
 	// A cluster that cannot be asked may have taken an older volume into use, under any policy.
-	unread := t.Volumes == nil && p.ownsCluster() && !p.cluster.leaving
-	going, staying := split(data, func(o *datum) bool { return t.DeleteData && !unread && p.disposable(o) })
+	unread := t.Volumes == nil && p.ownsCluster() && !p.cluster.deleting
+	going, staying := split(data, func(o *ebsData) bool { return t.DeleteData && !unread && p.disposable(o) })
 	if len(going) == 0 && (!t.DeleteData || t.Volumes == nil) {
 		return staying, nil
 	}
@@ -104,15 +103,13 @@ func (p *planner) planData(ctx context.Context, t Teardown, sweeps []*graph.Step
 	step.Changes = mapSlice(describeData(going), func(name string) plan.Change { return plan.Change{From: name} })
 	step.Ops = ops(func(ctx context.Context, report report) error { return p.deleteData(ctx, report, t.Volumes, staying) })
 	step.Need(DrainedStep(), "workloads may rely on it")
-	for _, sweep := range sweeps {
-		step.Need(sweep.ID, "a volume must be detached first")
-	}
+	needAll(step, sweeps, "a volume must be detached first")
 	return staying, nil
 }
 
-// marks returns the tags that a volume or snapshot should gain and lose.
+// dataTags returns the tags that a volume or snapshot should gain and lose.
 // Ours are the proof, for a run that comes after the cluster, that its policy was read and was Delete.
-func (s *State) marks(o *datum, known *Volumes) (set tags, unset []string) {
+func (s *State) dataTags(o *ebsData, known *Volumes) (set tags, unset []string) {
 	switch {
 	case slices.Contains(known.Retained, o.id):
 		if o.tags[tagRetain] == "" {
@@ -128,12 +125,12 @@ func (s *State) marks(o *datum, known *Volumes) (set tags, unset []string) {
 	return set, unset
 }
 
-// planMarks adds VolumesStep, and gives data the tags that it will have after that.
-func (p *planner) planMarks(data []*datum, t Teardown) {
+// planDataTags adds VolumesStep, and gives data the tags that it will have after that.
+func (p *planner) planDataTags(data []*ebsData, t Teardown) {
 	step := p.add(VolumesStep(), plan.Update, "volumes and snapshots are tagged with their policy, which only the cluster knows")
 	p.graph.Step(DrainedStep()).Need(step.ID, "only the cluster knows which volumes are to be retained")
 	for _, o := range data {
-		set, unset := p.marks(o, t.Volumes)
+		set, unset := p.dataTags(o, t.Volumes)
 		for _, key := range set.keys() {
 			step.Changes = append(step.Changes, plan.Change{Object: o.String(), Field: "tags." + key, To: set[key]})
 			o.tags[key] = set[key]
@@ -151,21 +148,21 @@ func (p *planner) planMarks(data []*datum, t Teardown) {
 				*known = Volumes{slices.Concat(known.Deletable, now.Deletable), slices.Concat(known.Retained, now.Retained), slices.Concat(known.Others, now.Others)}
 			}
 		}
-		return p.markData(ctx, report, known)
+		return p.tagData(ctx, report, known)
 	})
 }
 
 // madeInOurCluster tells our cluster's data from that of an earlier one with the same name, which has the same tags.
 // The cluster's role is made before the cluster and outlasts it, so it dates the cluster for a run that resumes.
-func (s *State) madeInOurCluster(o *datum) bool {
-	if role := byKey(s.roles, clusterRole); role != nil && !o.v.Before(aws.ToTime(role.v.CreateDate)) {
+func (s *State) madeInOurCluster(o *ebsData) bool {
+	if role := byKey(s.roles, clusterRole); role != nil && !o.v.Before(deref(role.v.CreateDate)) {
 		return s.hadCluster()
 	}
-	return s.ownsCluster() && !o.v.Before(aws.ToTime(s.cluster.v.CreatedAt))
+	return s.ownsCluster() && !o.v.Before(deref(s.cluster.v.CreatedAt))
 }
 
 // disposable reports whether --delete-data may delete a volume or snapshot.
-func (s *State) disposable(o *datum) bool {
+func (s *State) disposable(o *ebsData) bool {
 	return o.tags[tagRetain] == "" && s.owns(o.tags)
 }
 
@@ -175,11 +172,11 @@ func (s *State) Kept(ctx context.Context) ([]string, error) {
 	return append(describeData(data), s.spared...), err
 }
 
-func (s *State) markData(ctx context.Context, report report, known *Volumes) error {
+func (s *State) tagData(ctx context.Context, report report, known *Volumes) error {
 	data, err := s.findData(ctx)
 	for _, o := range data {
 		var failure error
-		switch set, unset := s.marks(o, known); {
+		switch set, unset := s.dataTags(o, known); {
 		case len(set) > 0:
 			failure = o.tag(set)(ctx, report)
 		case len(unset) > 0:
@@ -192,12 +189,12 @@ func (s *State) markData(ctx context.Context, report report, known *Volumes) err
 	return err
 }
 
-func (s *State) deleteData(ctx context.Context, report report, known *Volumes, staying []*datum) error {
+func (s *State) deleteData(ctx context.Context, report report, known *Volumes, staying []*ebsData) error {
 	data, err := s.findData(ctx)
 	for _, o := range data {
 		if known != nil {
 			// EC2 may not have listed a new volume yet when the others were tagged.
-			set, _ := s.marks(o, known)
+			set, _ := s.dataTags(o, known)
 			maps.Copy(o.tags, set)
 		}
 		if s.disposable(o) && byID(staying, o.id) == nil {

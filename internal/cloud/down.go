@@ -12,77 +12,77 @@ import (
 	"github.com/eks-slipway/slipway/plan"
 )
 
-// kind is a type of resource, as messages name it.
-type kind string
+// resourceType is a type of resource, as messages name it.
+type resourceType string
 
 const (
-	kindAccess        kind = "access entry"
-	kindAddon         kind = "add-on"
-	kindAddress       kind = "address"
-	kindAssociation   kind = "Pod Identity association"
-	kindCluster       kind = "cluster"
-	kindDiscovery     kind = "discovery tag on"
-	kindEndpoint      kind = "VPC endpoint"
-	kindEventRule     kind = "event rule"
-	kindFargate       kind = "Fargate profile"
-	kindGateway       kind = "gateway"
-	kindKey           kind = "KMS key"
-	kindLogGroup      kind = "log group"
-	kindNAT           kind = "NAT gateway"
-	kindNodeGroup     kind = "node group"
-	kindProfile       kind = "instance profile"
-	kindProvider      kind = "OIDC provider"
-	kindQueue         kind = "queue"
-	kindRole          kind = "role"
-	kindRouteTable    kind = "route table"
-	kindRule          kind = "security group rule"
-	kindScaler        kind = "Auto Scaling group"
-	kindSecurityGroup kind = "security group"
-	kindSignIn        kind = "identity provider"
-	kindSubnet        kind = "subnet"
-	kindSweep         kind = "what controllers left of"
-	kindTemplate      kind = "launch template"
-	kindVPC           kind = "VPC"
+	typeAccess           resourceType = "access entry"
+	typeAddon            resourceType = "add-on"
+	typeAddress          resourceType = "address"
+	typeAssociation      resourceType = "Pod Identity association"
+	typeCluster          resourceType = "cluster"
+	typeDiscovery        resourceType = "discovery tag on"
+	typeEndpoint         resourceType = "VPC endpoint"
+	typeEventRule        resourceType = "event rule"
+	typeFargate          resourceType = "Fargate profile"
+	typeGateway          resourceType = "gateway"
+	typeKey              resourceType = "KMS key"
+	typeLogGroup         resourceType = "log group"
+	typeNAT              resourceType = "NAT gateway"
+	typeNodeGroup        resourceType = "node group"
+	typeProfile          resourceType = "instance profile"
+	typeOIDCProvider     resourceType = "OIDC provider"
+	typeQueue            resourceType = "queue"
+	typeRole             resourceType = "role"
+	typeRouteTable       resourceType = "route table"
+	typeRule             resourceType = "security group rule"
+	typeASG              resourceType = "Auto Scaling group"
+	typeSecurityGroup    resourceType = "security group"
+	typeIdentityProvider resourceType = "identity provider"
+	typeSubnet           resourceType = "subnet"
+	typeSweep            resourceType = "what controllers left of"
+	typeTemplate         resourceType = "launch template"
+	typeVPC              resourceType = "VPC"
 )
 
-// goneFirst returns the kinds that must be deleted before one. What precedes those precedes it too.
-func (k kind) goneFirst() []kind {
+// deletedAfter returns the types that must be deleted before one. What precedes those precedes it too.
+func (k resourceType) deletedAfter() []resourceType {
 	switch k {
-	case kindAssociation, kindNodeGroup, kindScaler, kindFargate:
-		return []kind{kindAddon}
-	case kindAccess, kindProvider, kindTemplate:
-		return []kind{kindNodeGroup, kindScaler, kindFargate}
-	case kindCluster:
+	case typeAssociation, typeNodeGroup, typeASG, typeFargate:
+		return []resourceType{typeAddon}
+	case typeAccess, typeOIDCProvider, typeTemplate:
+		return []resourceType{typeNodeGroup, typeASG, typeFargate}
+	case typeCluster:
 		// The provider's name is known only while the cluster exists.
-		return []kind{kindProvider, kindNodeGroup, kindScaler, kindFargate}
-	case kindSweep, kindLogGroup, kindKey:
-		return []kind{kindCluster}
-	case kindProfile, kindEndpoint, kindNAT:
-		return []kind{kindSweep}
-	case kindQueue:
-		return []kind{kindEventRule}
-	case kindRole:
-		return []kind{kindAssociation, kindAccess, kindProfile, kindKey, kindQueue, kindDiscovery}
-	case kindAddress:
-		return []kind{kindNAT}
-	case kindRule:
-		return []kind{kindEndpoint}
-	case kindSecurityGroup:
-		return []kind{kindRule}
-	case kindGateway:
-		return []kind{kindAddress}
-	case kindSubnet:
-		return []kind{kindNAT, kindEndpoint}
-	case kindRouteTable:
-		return []kind{kindSubnet}
-	case kindVPC:
-		return []kind{kindRouteTable, kindGateway, kindSecurityGroup}
+		return []resourceType{typeOIDCProvider, typeNodeGroup, typeASG, typeFargate}
+	case typeSweep, typeLogGroup, typeKey:
+		return []resourceType{typeCluster}
+	case typeProfile, typeEndpoint, typeNAT:
+		return []resourceType{typeSweep}
+	case typeQueue:
+		return []resourceType{typeEventRule}
+	case typeRole:
+		return []resourceType{typeAssociation, typeAccess, typeProfile, typeKey, typeQueue, typeDiscovery}
+	case typeAddress:
+		return []resourceType{typeNAT}
+	case typeRule:
+		return []resourceType{typeEndpoint}
+	case typeSecurityGroup:
+		return []resourceType{typeRule}
+	case typeGateway:
+		return []resourceType{typeAddress}
+	case typeSubnet:
+		return []resourceType{typeNAT, typeEndpoint}
+	case typeRouteTable:
+		return []resourceType{typeSubnet}
+	case typeVPC:
+		return []resourceType{typeRouteTable, typeGateway, typeSecurityGroup}
 	}
 	return nil
 }
 
-// freeID returns a step id for an object that the blueprint does not want. Its successor may have the usual one.
-func (p *planner) freeID(o *object) graph.ID {
+// unusedStepID returns a step id for an object that the blueprint does not want. Its successor may have the usual one.
+func (p *planner) unusedStepID(o *object) graph.ID {
 	id := graph.AWS.ID(o.key())
 	if p.graph.Step(id) != nil {
 		id.Key += "/old-" + digest(6, o.id)
@@ -91,7 +91,7 @@ func (p *planner) freeID(o *object) graph.ID {
 }
 
 func (p *planner) planDeletion(o *object, reason string) *graph.Step {
-	step := p.add(p.freeID(o), plan.Delete, o.String()+" "+reason)
+	step := p.add(p.unusedStepID(o), plan.Delete, o.String()+" "+reason)
 	step.Addon = o.tags[tagAddon]
 	step.Ops = ops(func(ctx context.Context, report report) error {
 		if err := o.remove(ctx, report); err != nil {
@@ -103,20 +103,18 @@ func (p *planner) planDeletion(o *object, reason string) *graph.Step {
 	return step
 }
 
-// planDeletions adds a step for each object, after DrainedStep and after the kinds that must go first.
-func (p *planner) planDeletions(objects []*object, reason string) map[kind][]*graph.Step {
-	steps := map[kind][]*graph.Step{}
+// planDeletions adds a step for each object, after DrainedStep and after the types that must go first.
+func (p *planner) planDeletions(objects []*object, reason string) map[resourceType][]*graph.Step {
+	steps := map[resourceType][]*graph.Step{}
 	for _, o := range objects {
 		step := p.planDeletion(o, reason)
 		step.Need(DrainedStep(), "workloads may rely on it")
-		steps[o.kind] = append(steps[o.kind], step)
+		steps[o.resourceType] = append(steps[o.resourceType], step)
 	}
-	var order func(step *graph.Step, k kind)
-	order = func(step *graph.Step, k kind) {
-		for _, earlier := range k.goneFirst() {
-			for _, need := range steps[earlier] {
-				step.Need(need.ID, "it must be gone first")
-			}
+	var order func(step *graph.Step, k resourceType)
+	order = func(step *graph.Step, k resourceType) {
+		for _, earlier := range k.deletedAfter() {
+			needAll(step, steps[earlier], "it must be gone first")
 			if len(steps[earlier]) == 0 {
 				order(step, earlier)
 			}
@@ -134,7 +132,7 @@ func (s *State) forget(o *object) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	maps.DeleteFunc(s.ids, func(key, id string) bool { return key == o.key() && id == o.id })
-	if o.kind == kindCluster {
+	if o.resourceType == typeCluster {
 		s.current = nil
 	}
 }
@@ -162,8 +160,8 @@ func (s *State) Down(ctx context.Context, t Teardown) (steps []*graph.Step, kept
 		// Access and the network add-ons are needed to the end, and EKS removes them with the cluster.
 		objects = slices.DeleteFunc(objects, func(o *object) bool { return o.inCluster })
 	}
-	p.planReleases(objects)
-	objects = slices.DeleteFunc(objects, p.released)
+	p.planUntagging(objects)
+	objects = slices.DeleteFunc(objects, p.unmanaged)
 	s.spared = nil
 	if !s.ownsCluster() {
 		var core, shared []string
@@ -171,7 +169,7 @@ func (s *State) Down(ctx context.Context, t Teardown) (steps []*graph.Step, kept
 		objects, shared = p.spareShared(objects)
 		s.spared = slices.Concat(core, shared)
 	}
-	logs := slices.IndexFunc(objects, func(o *object) bool { return o.kind == kindLogGroup })
+	logs := slices.IndexFunc(objects, func(o *object) bool { return o.resourceType == typeLogGroup })
 	if logs >= 0 && !t.DeleteData {
 		s.spared = append(s.spared, objects[logs].String())
 		objects = slices.Delete(objects, logs, logs+1)
@@ -180,7 +178,7 @@ func (s *State) Down(ctx context.Context, t Teardown) (steps []*graph.Step, kept
 		objects = append(objects, s.sweepObject())
 	}
 	deletions := p.planDeletions(objects, "is ours")
-	staying, err := p.planData(ctx, t, deletions[kindSweep])
+	staying, err := p.planData(ctx, t, deletions[typeSweep])
 	return p.graph.Steps(), append(describeData(staying), s.spared...), err
 }
 

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 )
@@ -40,10 +39,10 @@ func (s *State) nameTag(key string) tags {
 	return tags{"Name": s.b.Name + "-" + strings.ReplaceAll(key, "/", "-")}
 }
 
-func (s *State) ec2Object(k kind, id *string, list []ec2types.Tag, remove task) object {
-	ids := []string{aws.ToString(id)}
+func (s *State) ec2Object(k resourceType, id *string, list []ec2types.Tag, remove task) object {
+	ids := []string{deref(id)}
 	return object{
-		kind: k, id: ids[0], tags: fromEC2Tags(list), remove: remove,
+		resourceType: k, id: ids[0], tags: fromEC2Tags(list), remove: remove,
 		tag: func(t tags) task {
 			return request(s.ec2.CreateTags, ec2.CreateTagsInput{Resources: ids, Tags: toEC2Tags(t)})
 		},

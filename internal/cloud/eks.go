@@ -3,22 +3,22 @@ package cloud
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/eks"
 	ekstypes "github.com/aws/aws-sdk-go-v2/service/eks/types"
+
+	"github.com/eks-slipway/slipway/plan"
 )
 
 // clusterChildren is all that EKS keeps under the cluster, whoever owns it.
 type clusterChildren struct {
-	nodeGroups   []*live[ekstypes.Nodegroup]
-	fargate      []*live[ekstypes.FargateProfile]
-	addons       []*live[ekstypes.Addon]
-	associations []*live[association]
-	entries      []*live[entryInfo]
-	signIn       *live[signInInfo]
+	nodeGroups       []*live[ekstypes.Nodegroup]
+	fargate          []*live[ekstypes.FargateProfile]
+	addons           []*live[ekstypes.Addon]
+	associations     []*live[association]
+	entries          []*live[entryInfo]
+	identityProvider *live[identityProviderInfo]
 }
 
 func (s *State) observeChildren(ctx context.Context) error {
@@ -26,44 +26,43 @@ func (s *State) observeChildren(ctx context.Context) error {
 		return nil
 	}
 	c, name := &s.children, &s.b.Name
-	reads := []func(context.Context) error{
-		readNamed(s, &c.addons, eks.NewListAddonsPaginator(s.eks, &eks.ListAddonsInput{ClusterName: name}),
+	reads := []reader{
+		observeListed(s, &c.addons, eks.NewListAddonsPaginator(s.eks, &eks.ListAddonsInput{ClusterName: name}),
 			func(o *eks.ListAddonsOutput) []string { return o.Addons }, s.findAddon),
-		readAll(s, &c.associations, func(ctx context.Context, _ string) ([]*live[association], error) {
+		observeAll(s, &c.associations, func(ctx context.Context, _ string) ([]*live[association], error) {
 			return s.findAssociations(ctx, "", "")
 		}),
 	}
 	if s.hasAccessEntries() {
-		reads = append(reads, readNamed(s, &c.entries, eks.NewListAccessEntriesPaginator(s.eks, &eks.ListAccessEntriesInput{ClusterName: name}),
+		reads = append(reads, observeListed(s, &c.entries, eks.NewListAccessEntriesPaginator(s.eks, &eks.ListAccessEntriesInput{ClusterName: name}),
 			func(o *eks.ListAccessEntriesOutput) []string { return o.AccessEntries }, s.findEntry))
 	}
 	if s.ownsCluster() {
-		reads = append(reads, readOne(s, &c.signIn, s.findSignIn),
-			readNamed(s, &c.nodeGroups, eks.NewListNodegroupsPaginator(s.eks, &eks.ListNodegroupsInput{ClusterName: name}),
+		reads = append(reads, observeOne(s, &c.identityProvider, s.findIdentityProvider),
+			observeListed(s, &c.nodeGroups, eks.NewListNodegroupsPaginator(s.eks, &eks.ListNodegroupsInput{ClusterName: name}),
 				func(o *eks.ListNodegroupsOutput) []string { return o.Nodegroups }, s.findNodeGroup),
-			readNamed(s, &c.fargate, eks.NewListFargateProfilesPaginator(s.eks, &eks.ListFargateProfilesInput{ClusterName: name}),
+			observeListed(s, &c.fargate, eks.NewListFargateProfilesPaginator(s.eks, &eks.ListFargateProfilesInput{ClusterName: name}),
 				func(o *eks.ListFargateProfilesOutput) []string { return o.FargateProfileNames }, s.findFargate))
 	}
-	return together(ctx, reads...)
+	return readTogether(ctx, reads...)
 }
 
-// readNamed lists names, and then reads each.
-func readNamed[T, Out any](s *State, into *[]*live[T], list pager[Out, eks.Options], names func(Out) []string,
+// observeListed lists names, and then reads each.
+func observeListed[T, Out any](s *State, into *[]*live[T], list pager[Out, eks.Options], names func(Out) []string,
 	find func(context.Context, string) (*live[T], error),
-) func(context.Context) error {
-	return readAll(s, into, func(ctx context.Context, _ string) ([]*live[T], error) {
+) reader {
+	return observeAll(s, into, func(ctx context.Context, _ string) ([]*live[T], error) {
 		all, err := pages(ctx, list, names)
 		if err != nil {
 			return nil, err
 		}
-		slices.Sort(all)
-		return findEach(ctx, all, find)
+		return findEach(ctx, sortedSet(all), find)
 	})
 }
 
-func (s *State) eksObject(k kind, id string, arn *string, t tags, remove task) object {
+func (s *State) eksObject(k resourceType, id string, arn *string, t tags, remove task) object {
 	return object{
-		kind: k, id: id, tags: t, remove: remove,
+		resourceType: k, id: id, tags: t, remove: remove,
 		tag: func(t tags) task { return request(s.eks.TagResource, eks.TagResourceInput{ResourceArn: arn, Tags: t}) },
 		untag: func(keys []string) task {
 			return request(s.eks.UntagResource, eks.UntagResourceInput{ResourceArn: arn, TagKeys: keys})
@@ -78,7 +77,7 @@ func (s *State) awaitUpdate(ctx context.Context, report report, update *ekstypes
 		return nil
 	}
 	of.Name, of.UpdateId = &s.b.Name, update.Id
-	return until(ctx, report, 3*eksLimit, func() (string, error) {
+	return poll(ctx, report, 3*eksLimit, func() (string, error) {
 		out, err := s.eks.DescribeUpdate(ctx, &of)
 		if err != nil {
 			return "", err
@@ -97,7 +96,7 @@ func (s *State) awaitUpdate(ctx context.Context, report report, update *ekstypes
 }
 
 func cause[Code ~string](code Code, message *string, resources []string) string {
-	text := string(code) + ": " + aws.ToString(message)
+	text := string(code) + ": " + deref(message)
 	if len(resources) > 0 {
 		text += " (" + show(resources) + ")"
 	}
@@ -114,12 +113,12 @@ func causes[T any](issues []T, word func(T) string) string {
 
 // successor finds, among ours with a key, the one that fits the blueprint's immutable fields. If none does,
 // it returns a free name for a new one: the plain name where possible, so that it is the usual case.
-func successor[T any](s *State, all []*live[T], key, plain string, fits func(*live[T]) bool) (name string, seen, old *live[T]) {
+func successor[T any](s *State, all []*live[T], key, plain string, differences func(T) []plan.Change) (name string, observed, old *live[T]) {
 	for _, l := range all {
-		if !s.owns(l.tags) || l.key() != key || l.leaving {
+		if !s.owns(l.tags) || l.key() != key || l.deleting {
 			continue
 		}
-		if fits(l) {
+		if len(differences(l.v)) == 0 {
 			return l.id, l, nil
 		}
 		old = l

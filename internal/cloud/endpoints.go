@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
@@ -42,14 +41,14 @@ func (s *State) listEndpoints(ctx context.Context, filters []ec2types.Filter) ([
 func (s *State) findEndpoints(ctx context.Context, key string) ([]*live[ec2types.VpcEndpoint], error) {
 	endpoints, err := s.listEndpoints(ctx, s.filters(key))
 	return oursOf(s, endpoints, func(v ec2types.VpcEndpoint) object {
-		o := s.ec2Object(kindEndpoint, v.VpcEndpointId, v.Tags, deletion(func(ctx context.Context, _ report) error {
+		o := s.ec2Object(typeEndpoint, v.VpcEndpointId, v.Tags, deleteAndWait(func(ctx context.Context, _ report) error {
 			out, err := s.ec2.DeleteVpcEndpoints(ctx, &ec2.DeleteVpcEndpointsInput{VpcEndpointIds: []string{*v.VpcEndpointId}})
 			if err == nil && len(out.Unsuccessful) > 0 && out.Unsuccessful[0].Error != nil {
-				err = fmt.Errorf("EC2 refused: %s", aws.ToString(out.Unsuccessful[0].Error.Message))
+				err = fmt.Errorf("EC2 refused: %s", deref(out.Unsuccessful[0].Error.Message))
 			}
 			return err
-		}, withID(s.findEndpoints, v.VpcEndpointId), nil))
-		o.leaving = endpointIs(v, ec2types.StateDeleting)
+		}, withID(s.findEndpoints, v.VpcEndpointId)))
+		o.deleting = endpointIs(v, ec2types.StateDeleting)
 		return o
 	}), err
 }
@@ -64,7 +63,7 @@ func (p *planner) offeredServices(ctx context.Context) []ec2types.ServiceDetail 
 		}
 		all = append(all, out.ServiceDetails...)
 		input.NextToken = out.NextToken
-		if aws.ToString(out.NextToken) == "" {
+		if deref(out.NextToken) == "" {
 			return all
 		}
 	}
@@ -85,20 +84,20 @@ func (p *planner) planEndpoints(ctx context.Context, zones []string) {
 	var offered []ec2types.ServiceDetail
 	for _, service := range services {
 		key := "endpoint/" + service
-		if seen := byKey(p.network.endpoints, key); seen != nil && !seen.leaving {
-			p.planEndpoint(service, aws.ToString(seen.v.ServiceName), attachments(service, zones, nil))
+		if observed := byKey(p.network.endpoints, key); observed != nil && !observed.deleting {
+			p.planEndpoint(service, deref(observed.v.ServiceName), attachments(service, zones, nil))
 			continue
 		}
 		if offered == nil {
 			offered = p.offeredServices(ctx)
 		}
 		i := slices.IndexFunc(offered, func(d ec2types.ServiceDetail) bool {
-			name := aws.ToString(d.ServiceName)
+			name := deref(d.ServiceName)
 			return strings.HasSuffix(name, ".amazonaws."+p.b.Cluster.Region+"."+service) || name == "com.amazonaws."+service
 		})
 		if i >= 0 {
 			if attached := attachments(service, zones, offered[i].AvailabilityZones); len(attached) > 0 {
-				p.planEndpoint(service, aws.ToString(offered[i].ServiceName), attached)
+				p.planEndpoint(service, deref(offered[i].ServiceName), attached)
 				continue
 			}
 		}
@@ -129,18 +128,18 @@ func attachments(service string, zones, served []string) (keys []string) {
 
 func (p *planner) planEndpoint(service, fullName string, attached []string) {
 	key, gateway := "endpoint/"+service, gatewayService(service)
-	step := declare(p, resource[ec2types.VpcEndpoint]{
+	step := decide(p, resource[ec2types.VpcEndpoint]{
 		key: key, what: "the endpoint for " + fullName, tags: p.nameTag(key),
-		seen: byKey(p.network.endpoints, key), find: one(p.findEndpoints, key),
+		observed: byKey(p.network.endpoints, key), find: withKey(p.findEndpoints, key),
 		create: func(ctx context.Context, t tags) error {
 			input := &ec2.CreateVpcEndpointInput{
-				VpcId: aws.String(p.id(vpcKey)), ServiceName: &fullName, TagSpecifications: tagSpec(ec2types.ResourceTypeVpcEndpoint, t),
+				VpcId: new(p.id(vpcKey)), ServiceName: &fullName, TagSpecifications: tagSpec(ec2types.ResourceTypeVpcEndpoint, t),
 			}
 			ids := mapSlice(attached, p.id)
 			if gateway {
 				input.VpcEndpointType, input.RouteTableIds = ec2types.VpcEndpointTypeGateway, ids
 			} else {
-				input.VpcEndpointType, input.PrivateDnsEnabled = ec2types.VpcEndpointTypeInterface, aws.Bool(true)
+				input.VpcEndpointType, input.PrivateDnsEnabled = ec2types.VpcEndpointTypeInterface, new(true)
 				input.SecurityGroupIds, input.SubnetIds = []string{p.id(endpointGroupKey)}, ids
 			}
 			return errOf(p.ec2.CreateVpcEndpoint(ctx, input, onceEC2))
@@ -155,16 +154,14 @@ func (p *planner) planEndpoint(service, fullName string, attached []string) {
 			}
 			return edits, nil
 		},
-		unready: func(v ec2types.VpcEndpoint) (string, error) {
+		notReady: func(v ec2types.VpcEndpoint) (string, error) {
 			if endpointIs(v, ec2types.StateFailed) {
-				return "", fmt.Errorf("endpoint %s has failed; delete it and run up again", aws.ToString(v.VpcEndpointId))
+				return "", fmt.Errorf("endpoint %s has failed; delete it and run up again", deref(v.VpcEndpointId))
 			}
 			return waitIf(!endpointIs(v, ec2types.StateAvailable), "the endpoint is starting"), nil
 		},
 	})
-	for _, need := range attached {
-		step.Need(graph.AWS.ID(need), "the endpoint is attached to it")
-	}
+	needAll(step, mapSlice(attached, p.step), "the endpoint is attached to it")
 	if !gateway {
 		step.Need(graph.AWS.ID(endpointGroupKey), "the endpoint is in the group")
 	}

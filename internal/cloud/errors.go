@@ -10,22 +10,18 @@ import (
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 )
 
-// errorCode is empty unless AWS itself answered with an error.
-func errorCode(err error) string {
+// apiError has no code and no message unless AWS itself answered with an error.
+func apiError(err error) smithy.APIError {
 	if api, ok := errors.AsType[smithy.APIError](err); ok {
-		return api.ErrorCode()
+		return api
 	}
-	return ""
+	return &smithy.GenericAPIError{}
 }
+
+func errorCode(err error) string    { return apiError(err).ErrorCode() }
+func errorMessage(err error) string { return apiError(err).ErrorMessage() }
 
 func hasCode(err error, codes ...string) bool { return slices.Contains(codes, errorCode(err)) }
-
-func errorMessage(err error) string {
-	if api, ok := errors.AsType[smithy.APIError](err); ok {
-		return api.ErrorMessage()
-	}
-	return ""
-}
 
 func mentions(err error, phrases ...string) bool {
 	return slices.ContainsFunc(phrases, func(p string) bool { return strings.Contains(errorMessage(err), p) })
@@ -84,8 +80,8 @@ func duplicate(err error) bool {
 		code == "ResourceInUseException" && mentions(err, "already exists", "already in use", "already associated")
 }
 
-// lagging recognises a call that named something too new for this part of AWS to know of.
-func lagging(err error) bool {
+// notPropagated recognises a call that named something too new for this part of AWS to know of.
+func notPropagated(err error) bool {
 	switch code := errorCode(err); code {
 	case "InvalidParameterException", "InvalidRequestException", "ClientException", "ValidationError":
 		return mentions(err, "does not exist", "Error in role params", "could not be assumed", "Amazon EKS Managed Policies",

@@ -5,11 +5,9 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
 	"github.com/eks-slipway/slipway/blueprint"
-	"github.com/eks-slipway/slipway/diag"
 )
 
 // verifyNetwork checks that an existing VPC can hold the cluster, and sorts its subnets into tiers.
@@ -20,18 +18,18 @@ func (p *planner) verifyNetwork(ctx context.Context) {
 		return
 	}
 	if len(vpcs) == 0 {
-		p.fail(diag.InvalidBlueprint, in("network", "vpc"), "check the id, the region and the credentials",
+		p.invalid(in("network", "vpc"), "check the id, the region and the credentials",
 			"account %s has no VPC %s in %s", p.caller.Account, n.VPC, p.b.Cluster.Region)
 		return
 	}
 	if !vpcs[0].dnsSupport || !vpcs[0].dnsHostnames {
-		p.fail(diag.InvalidBlueprint, in("network", "vpc"), "turn both on: Slipway never changes an existing VPC",
+		p.invalid(in("network", "vpc"), "turn both on: Slipway never changes an existing VPC",
 			"nodes cannot join in %s without DNS support and DNS host names", n.VPC)
 	}
 	for _, a := range vpcs[0].CidrBlockAssociationSet {
-		if overlap(aws.ToString(a.CidrBlock), n.ServiceCIDR) {
-			p.fail(diag.InvalidBlueprint, in("network", "serviceCidr"), "choose another range",
-				"%s overlaps the VPC's %s", n.ServiceCIDR, aws.ToString(a.CidrBlock))
+		if overlap(deref(a.CidrBlock), n.ServiceCIDR) {
+			p.invalid(in("network", "serviceCidr"), "choose another range",
+				"%s overlaps the VPC's %s", n.ServiceCIDR, deref(a.CidrBlock))
 		}
 	}
 	p.verifyReferences(ctx)
@@ -46,8 +44,8 @@ func (p *planner) verifyNetwork(ctx context.Context) {
 		tier := tierOf(id, tables)
 		p.subnets.ids[tier] = append(p.subnets.ids[tier], id)
 		problem := ""
-		switch free := aws.ToInt32(subnet.AvailableIpAddressCount); {
-		case refusedZone(aws.ToString(subnet.AvailabilityZoneId)):
+		switch free := deref(subnet.AvailableIpAddressCount); {
+		case refusedZone(deref(subnet.AvailabilityZoneId)):
 			problem = "is in a zone where EKS puts no control plane"
 		case p.cluster == nil && free < 6:
 			problem = fmt.Sprintf("has %d free addresses, and EKS needs 6", free)
@@ -56,10 +54,10 @@ func (p *planner) verifyNetwork(ctx context.Context) {
 		default:
 			continue
 		}
-		p.fail(diag.InvalidBlueprint, at(in("network", "subnets"), i), "use another subnet", "%s %s", id, problem)
+		p.invalid(at(in("network", "subnets"), i), "use another subnet", "%s %s", id, problem)
 	}
 	if zones := p.zonesOf(n.Subnets); len(zones) == 1 {
-		p.fail(diag.InvalidBlueprint, in("network", "subnets"), "add a subnet in another zone", "all the subnets are in %s, and EKS needs two zones", zones[0])
+		p.invalid(in("network", "subnets"), "add a subnet in another zone", "all the subnets are in %s, and EKS needs two zones", zones[0])
 	}
 }
 
@@ -67,7 +65,7 @@ func (p *planner) zonesOf(subnets []string) []string {
 	var zones []string
 	for _, id := range subnets {
 		if subnet, found := p.subnets.existing[id]; found {
-			zones = append(zones, aws.ToString(subnet.AvailabilityZone))
+			zones = append(zones, deref(subnet.AvailabilityZone))
 		}
 	}
 	return sortedSet(zones)
@@ -112,20 +110,20 @@ func (p *planner) verifyReferences(ctx context.Context) {
 		found, err := p.listSubnets(ctx, filter("vpc-id", vpc))
 		p.ok(err)
 		for _, subnet := range found {
-			p.subnets.existing[aws.ToString(subnet.SubnetId)] = subnet
-			delete(subnets, aws.ToString(subnet.SubnetId))
+			p.subnets.existing[deref(subnet.SubnetId)] = subnet
+			delete(subnets, deref(subnet.SubnetId))
 		}
 	}
 	if len(groups) > 0 {
 		found, err := p.listSecurityGroups(ctx, filter("vpc-id", vpc))
 		p.ok(err)
 		for _, g := range found {
-			delete(groups, aws.ToString(g.GroupId))
+			delete(groups, deref(g.GroupId))
 		}
 	}
 	for _, absent := range []references{subnets, groups} {
 		for id, path := range absent {
-			p.fail(diag.InvalidBlueprint, path, "check the id", "%s is not in the cluster's VPC, %s", id, vpc)
+			p.invalid(path, "check the id", "%s is not in the cluster's VPC, %s", id, vpc)
 		}
 	}
 }

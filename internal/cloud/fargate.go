@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/eks"
 	ekstypes "github.com/aws/aws-sdk-go-v2/service/eks/types"
 
@@ -14,7 +13,7 @@ import (
 	"github.com/eks-slipway/slipway/plan"
 )
 
-func fargateSettling(v ekstypes.FargateProfile) (string, error) {
+func fargateBusy(v ekstypes.FargateProfile) (string, error) {
 	switch v.Status {
 	case ekstypes.FargateProfileStatusActive:
 		return "", nil
@@ -31,16 +30,16 @@ func (s *State) findFargate(ctx context.Context, name string) (*live[ekstypes.Fa
 		return nil, ignoreMissing(err)
 	}
 	v := *out.FargateProfile
-	stuck := func(v ekstypes.FargateProfile) error { return errOf(fargateSettling(v)) }
 	remove := request(s.eks.DeleteFargateProfile, eks.DeleteFargateProfileInput{ClusterName: &s.b.Name, FargateProfileName: &name})
-	o := s.eksObject(kindFargate, name, v.FargateProfileArn, v.Tags, deletion(remove, named(s.findFargate, name), stuck))
-	o.leaving = v.Status == ekstypes.FargateProfileStatusDeleting
+	o := s.eksObject(typeFargate, name, v.FargateProfileArn, v.Tags, deleteAndWait(remove, withName(s.findFargate, name)))
+	o.deleteFailure = errOf(fargateBusy(v))
+	o.deleting = v.Status == ekstypes.FargateProfileStatusDeleting
 	return &live[ekstypes.FargateProfile]{o, v}, nil
 }
 
 func showSelectors(selectors []ekstypes.FargateProfileSelector) (texts []string) {
 	for _, s := range selectors {
-		text := aws.ToString(s.Namespace)
+		text := deref(s.Namespace)
 		for _, key := range tags(s.Labels).keys() {
 			text += " " + key + "=" + s.Labels[key]
 		}
@@ -69,31 +68,32 @@ func (p *planner) planFargate(ctx context.Context, plain string) *graph.Step {
 	p.checkSubnets(profile.Subnets, in("fargateProfiles", plain, "subnets"))
 	for _, id := range profile.Subnets {
 		if slices.Contains(p.subnets.ids[public], id) {
-			p.fail(diag.InvalidBlueprint, in("fargateProfiles", plain, "subnets"), "use private ones", "Fargate cannot use the public subnet %s", id)
+			p.invalid(in("fargateProfiles", plain, "subnets"), "use private ones", "Fargate cannot use the public subnet %s", id)
 		}
 	}
-	if p.liveVersion() != "" && p.liveVersion() != p.targetVersion() {
+	if p.observedVersion() != "" && p.observedVersion() != p.targetVersion() {
 		p.warn(diag.VersionMismatch, in("fargateProfiles", plain), "restart their workloads afterwards, as with kubectl rollout restart",
-			"pods that run on Fargate stay on Kubernetes %s until they are replaced", p.liveVersion())
+			"pods that run on Fargate stay on Kubernetes %s until they are replaced", p.observedVersion())
 	}
 	var selectors []ekstypes.FargateProfileSelector
 	for _, s := range profile.Selectors {
 		selectors = append(selectors, ekstypes.FargateProfileSelector{Namespace: &s.Namespace, Labels: s.Labels})
 	}
 	differences := func(v ekstypes.FargateProfile) []plan.Change {
-		changes := slices.Concat(changed("selectors", showSelectors(v.Selectors), showSelectors(selectors)), changed("subnets", v.Subnets, p.subnetIDs(profile.Subnets...)))
-		if _, err := fargateSettling(v); err != nil {
+		changes := slices.Concat(changed("selectors", showSelectors(v.Selectors), showSelectors(selectors)),
+			changed("subnets", v.Subnets, p.subnetIDs(profile.Subnets...)))
+		if _, err := fargateBusy(v); err != nil {
 			changes = append(changes, changed("status", v.Status, ekstypes.FargateProfileStatusActive)...)
 		}
 		return changes
 	}
-	name, seen, old := successor(p.State, p.children.fargate, key, plain, func(l *live[ekstypes.FargateProfile]) bool { return len(differences(l.v)) == 0 })
-	step := declare(p, resource[ekstypes.FargateProfile]{
+	name, observed, old := successor(p.State, p.children.fargate, key, plain, differences)
+	step := decide(p, resource[ekstypes.FargateProfile]{
 		key: key, what: "Fargate profile " + name, fields: changed("selectors", nil, showSelectors(selectors)),
-		seen: seen, find: named(p.findFargate, name), settling: fargateSettling,
+		observed: observed, find: withName(p.findFargate, name), busy: fargateBusy,
 		create: func(ctx context.Context, t tags) error {
 			return errOf(p.eks.CreateFargateProfile(ctx, &eks.CreateFargateProfileInput{
-				ClusterName: &p.b.Name, FargateProfileName: &name, PodExecutionRoleArn: aws.String(p.id(fargateRole)),
+				ClusterName: &p.b.Name, FargateProfileName: &name, PodExecutionRoleArn: new(p.id(fargateRole)),
 				Selectors: selectors, Subnets: p.subnetIDs(profile.Subnets...), Tags: t,
 			}))
 		},

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
@@ -24,11 +23,10 @@ func (s *State) findGateways(ctx context.Context, key string) ([]*live[ec2types.
 		var detach []task
 		for _, a := range v.Attachments {
 			input := ec2.DetachInternetGatewayInput{InternetGatewayId: v.InternetGatewayId, VpcId: a.VpcId}
-			detach = append(detach, s.whenFree("vpc-id", a.VpcId, request(s.ec2.DetachInternetGateway, input, "Gateway.NotAttached")))
+			detach = append(detach, s.deleteWhenFree("vpc-id", a.VpcId, request(s.ec2.DetachInternetGateway, input, "Gateway.NotAttached")))
 		}
-		return s.ec2Object(kindGateway, v.InternetGatewayId, v.Tags, inTurn(inTurn(detach...), func(ctx context.Context, _ report) error {
-			return ignoreMissing(errOf(s.ec2.DeleteInternetGateway(ctx, &ec2.DeleteInternetGatewayInput{InternetGatewayId: v.InternetGatewayId})))
-		}))
+		remove := request(s.ec2.DeleteInternetGateway, ec2.DeleteInternetGatewayInput{InternetGatewayId: v.InternetGatewayId})
+		return s.ec2Object(typeGateway, v.InternetGatewayId, v.Tags, inTurn(append(detach, unlessGone(remove))...))
 	})
 	return usedFirst(found, func(v ec2types.InternetGateway) bool { return len(v.Attachments) > 0 }), err
 }
@@ -40,14 +38,14 @@ func (s *State) findEgressGateways(ctx context.Context, key string) ([]*live[ec2
 		})
 	return oursOf(s, gateways, func(v ec2types.EgressOnlyInternetGateway) object {
 		remove := request(s.ec2.DeleteEgressOnlyInternetGateway, ec2.DeleteEgressOnlyInternetGatewayInput{EgressOnlyInternetGatewayId: v.EgressOnlyInternetGatewayId})
-		return s.ec2Object(kindGateway, v.EgressOnlyInternetGatewayId, v.Tags, atOnce(remove))
+		return s.ec2Object(typeGateway, v.EgressOnlyInternetGatewayId, v.Tags, deleteNow(remove))
 	}), err
 }
 
 func (p *planner) planGateways() {
-	declare(p, resource[ec2types.InternetGateway]{
+	decide(p, resource[ec2types.InternetGateway]{
 		key: gatewayKey, what: "the internet gateway", tags: p.nameTag(gatewayKey),
-		seen: byKey(p.network.gateways, gatewayKey), find: one(p.findGateways, gatewayKey),
+		observed: byKey(p.network.gateways, gatewayKey), find: withKey(p.findGateways, gatewayKey),
 		create: func(ctx context.Context, t tags) error {
 			return errOf(p.ec2.CreateInternetGateway(ctx, &ec2.CreateInternetGatewayInput{TagSpecifications: tagSpec(ec2types.ResourceTypeInternetGateway, t)}, onceEC2))
 		},
@@ -55,19 +53,19 @@ func (p *planner) planGateways() {
 			if len(l.v.Attachments) > 0 {
 				return nil, nil
 			}
-			input := ec2.AttachInternetGatewayInput{InternetGatewayId: &l.id, VpcId: aws.String(p.id(vpcKey))}
+			input := ec2.AttachInternetGatewayInput{InternetGatewayId: &l.id, VpcId: new(p.id(vpcKey))}
 			return []edit{{changed("vpc", "", *input.VpcId), request(p.ec2.AttachInternetGateway, input, "Resource.AlreadyAssociated")}}, nil
 		},
 	}).Need(graph.AWS.ID(vpcKey), "it is attached to the VPC")
 	if p.b.Cluster.Network.IPFamily != "ipv6" {
 		return
 	}
-	declare(p, resource[ec2types.EgressOnlyInternetGateway]{
+	decide(p, resource[ec2types.EgressOnlyInternetGateway]{
 		key: egressGatewayKey, what: "the IPv6 egress gateway", tags: p.nameTag(egressGatewayKey),
-		seen: byKey(p.network.egressGateways, egressGatewayKey), find: one(p.findEgressGateways, egressGatewayKey),
+		observed: byKey(p.network.egressGateways, egressGatewayKey), find: withKey(p.findEgressGateways, egressGatewayKey),
 		create: func(ctx context.Context, t tags) error {
 			return errOf(p.ec2.CreateEgressOnlyInternetGateway(ctx, &ec2.CreateEgressOnlyInternetGatewayInput{
-				VpcId: aws.String(p.id(vpcKey)), TagSpecifications: tagSpec(ec2types.ResourceTypeEgressOnlyInternetGateway, t),
+				VpcId: new(p.id(vpcKey)), TagSpecifications: tagSpec(ec2types.ResourceTypeEgressOnlyInternetGateway, t),
 			}, onceEC2))
 		},
 	}).Need(graph.AWS.ID(vpcKey), "it is attached to the VPC")
@@ -80,7 +78,7 @@ func (s *State) findAddresses(ctx context.Context, key string) ([]*live[ec2types
 	}
 	found := oursOf(s, out.Addresses, func(v ec2types.Address) object {
 		remove := request(s.ec2.ReleaseAddress, ec2.ReleaseAddressInput{AllocationId: v.AllocationId})
-		return s.ec2Object(kindAddress, v.AllocationId, v.Tags, atOnce(remove))
+		return s.ec2Object(typeAddress, v.AllocationId, v.Tags, deleteNow(remove))
 	})
 	return usedFirst(found, func(v ec2types.Address) bool { return v.AssociationId != nil }), nil
 }
@@ -90,26 +88,26 @@ func (s *State) listNATs(ctx context.Context, filters []ec2types.Filter) ([]ec2t
 		func(o *ec2.DescribeNatGatewaysOutput) []ec2types.NatGateway { return o.NatGateways })
 }
 
-// spent reports whether a gateway is only still listed. EC2 removes deleted and failed ones within an hour.
-func spent(v ec2types.NatGateway) bool {
+// natGone reports whether a gateway is only still listed. EC2 removes deleted and failed ones within an hour.
+func natGone(v ec2types.NatGateway) bool {
 	return v.State == ec2types.NatGatewayStateDeleted || v.State == ec2types.NatGatewayStateFailed
 }
 
 func (s *State) findNATs(ctx context.Context, key string) ([]*live[ec2types.NatGateway], error) {
 	nats, err := s.listNATs(ctx, s.filters(key))
-	return oursOf(s, slices.DeleteFunc(nats, spent), func(v ec2types.NatGateway) object {
+	return oursOf(s, slices.DeleteFunc(nats, natGone), func(v ec2types.NatGateway) object {
 		remove := request(s.ec2.DeleteNatGateway, ec2.DeleteNatGatewayInput{NatGatewayId: v.NatGatewayId})
-		o := s.ec2Object(kindNAT, v.NatGatewayId, v.Tags, deletion(remove, withID(s.findNATs, v.NatGatewayId), nil))
-		o.leaving = v.State == ec2types.NatGatewayStateDeleting
+		o := s.ec2Object(typeNAT, v.NatGatewayId, v.Tags, deleteAndWait(remove, withID(s.findNATs, v.NatGatewayId)))
+		o.deleting = v.State == ec2types.NatGatewayStateDeleting
 		return o
 	}), err
 }
 
 func (p *planner) planNAT(slot int) {
 	address, key, subnet := slotKey("address/nat", slot), slotKey("nat/zone", slot), slotKey("subnet/"+public, slot)
-	declare(p, resource[ec2types.Address]{
+	decide(p, resource[ec2types.Address]{
 		key: address, what: "the NAT gateway's address", tags: p.nameTag(address),
-		seen: byKey(p.network.addresses, address), find: one(p.findAddresses, address),
+		observed: byKey(p.network.addresses, address), find: withKey(p.findAddresses, address),
 		create: func(ctx context.Context, t tags) error {
 			return errOf(p.ec2.AllocateAddress(ctx, &ec2.AllocateAddressInput{
 				Domain: ec2types.DomainTypeVpc, TagSpecifications: tagSpec(ec2types.ResourceTypeElasticIp, t),
@@ -117,22 +115,22 @@ func (p *planner) planNAT(slot int) {
 		},
 	})
 	var made *string
-	step := declare(p, resource[ec2types.NatGateway]{
-		key: key, what: "the NAT gateway", tags: p.nameTag(key), seen: byKey(p.network.nats, key),
+	step := decide(p, resource[ec2types.NatGateway]{
+		key: key, what: "the NAT gateway", tags: p.nameTag(key), observed: byKey(p.network.nats, key),
 		find: func(ctx context.Context) (*live[ec2types.NatGateway], error) {
-			l, err := one(p.findNATs, key)(ctx)
+			l, err := withKey(p.findNATs, key)(ctx)
 			if l != nil || err != nil || made == nil {
 				return l, err
 			}
 			nats, err := p.listNATs(ctx, filter("nat-gateway-id", *made))
-			if len(nats) == 1 && spent(nats[0]) {
-				err = fmt.Errorf("NAT gateway %s is %s: %s", *made, nats[0].State, aws.ToString(nats[0].FailureMessage))
+			if len(nats) == 1 && natGone(nats[0]) {
+				err = fmt.Errorf("NAT gateway %s is %s: %s", *made, nats[0].State, deref(nats[0].FailureMessage))
 			}
 			return nil, err
 		},
 		create: func(ctx context.Context, t tags) error {
 			out, err := p.ec2.CreateNatGateway(ctx, &ec2.CreateNatGatewayInput{
-				SubnetId: aws.String(p.id(subnet)), AllocationId: aws.String(p.id(address)),
+				SubnetId: new(p.id(subnet)), AllocationId: new(p.id(address)),
 				TagSpecifications: tagSpec(ec2types.ResourceTypeNatgateway, t),
 			})
 			if err == nil {
@@ -140,7 +138,7 @@ func (p *planner) planNAT(slot int) {
 			}
 			return err
 		},
-		unready: func(v ec2types.NatGateway) (string, error) {
+		notReady: func(v ec2types.NatGateway) (string, error) {
 			return waitIf(v.State != ec2types.NatGatewayStateAvailable, "the NAT gateway is starting"), nil
 		},
 	})

@@ -6,7 +6,6 @@ import (
 	"path"
 	"strings"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/route53"
 	r53types "github.com/aws/aws-sdk-go-v2/service/route53/types"
 
@@ -26,8 +25,8 @@ func (c *Client) hostedZones(ctx context.Context, domains []string) (map[string]
 	ids := map[string][]string{}
 	for _, domain := range domains {
 		for _, zone := range zones {
-			if related(domain, aws.ToString(zone.Name)) {
-				ids[domain] = append(ids[domain], path.Base(aws.ToString(zone.Id)))
+			if related(domain, deref(zone.Name)) {
+				ids[domain] = append(ids[domain], path.Base(deref(zone.Id)))
 			}
 		}
 	}
@@ -53,8 +52,8 @@ func (p *planner) zonesFor(ctx context.Context, id Identity) (arns []string) {
 	return sortedSet(arns)
 }
 
-// narrowed returns a policy whose statements about every zone are about only these.
-func (p *planner) narrowed(document map[string]any, zones []string) map[string]any {
+// limitToZones returns a policy whose statements about every zone are about only these.
+func (p *planner) limitToZones(document map[string]any, zones []string) map[string]any {
 	statements, _ := document["Statement"].([]any)
 	kept := []any{}
 	for _, item := range statements {

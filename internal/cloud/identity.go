@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/eks"
 	ekstypes "github.com/aws/aws-sdk-go-v2/service/eks/types"
 	"github.com/aws/aws-sdk-go-v2/service/iam"
@@ -28,9 +27,9 @@ func (s *State) providerARN() string {
 	return arnOf(s.b, "iam", "", s.caller.Account, "oidc-provider/"+s.issuer())
 }
 
-func (s *State) findProvider(ctx context.Context) (*live[nothing], error) {
+func (s *State) findOIDCProvider(ctx context.Context) (*live[nothing], error) {
 	if s.issuer() != "" {
-		return s.readProvider(ctx, s.providerARN())
+		return s.readOIDCProvider(ctx, s.providerARN())
 	}
 	if len(s.roles) == 0 {
 		return nil, nil
@@ -46,41 +45,41 @@ func (s *State) findProvider(ctx context.Context) (*live[nothing], error) {
 			arns = append(arns, *entry.Arn)
 		}
 	}
-	all, err := findEach(ctx, arns, s.readProvider)
+	all, err := findEach(ctx, arns, s.readOIDCProvider)
 	return first(all, func(l *live[nothing]) bool { return s.owns(l.tags) }), err
 }
 
-func (s *State) readProvider(ctx context.Context, arn string) (*live[nothing], error) {
+func (s *State) readOIDCProvider(ctx context.Context, arn string) (*live[nothing], error) {
 	out, err := s.iam.GetOpenIDConnectProvider(ctx, &iam.GetOpenIDConnectProviderInput{OpenIDConnectProviderArn: &arn})
 	if err != nil {
 		return nil, ignoreMissing(err)
 	}
 	return &live[nothing]{object: object{
-		kind: kindProvider, id: arn, tags: fromIAMTags(out.Tags),
+		resourceType: typeOIDCProvider, id: arn, tags: fromIAMTags(out.Tags),
 		tag: func(t tags) task {
 			return request(s.iam.TagOpenIDConnectProvider, iam.TagOpenIDConnectProviderInput{OpenIDConnectProviderArn: &arn, Tags: toIAMTags(t)})
 		},
 		untag: func(keys []string) task {
 			return request(s.iam.UntagOpenIDConnectProvider, iam.UntagOpenIDConnectProviderInput{OpenIDConnectProviderArn: &arn, TagKeys: keys})
 		},
-		remove: atOnce(request(s.iam.DeleteOpenIDConnectProvider, iam.DeleteOpenIDConnectProviderInput{OpenIDConnectProviderArn: &arn})),
+		remove: deleteNow(request(s.iam.DeleteOpenIDConnectProvider, iam.DeleteOpenIDConnectProviderInput{OpenIDConnectProviderArn: &arn})),
 	}}, nil
 }
 
-func (p *planner) planProvider() *graph.Step {
-	if step := p.graph.Step(graph.AWS.ID(providerKey)); step != nil {
+func (p *planner) planOIDCProvider() *graph.Step {
+	if step := p.step(providerKey); step != nil {
 		return step
 	}
-	seen := p.provider
+	observed := p.provider
 	if p.issuer() == "" {
-		seen = nil
+		observed = nil
 	}
-	step := declare(p, resource[nothing]{
-		key: providerKey, what: "the cluster's OIDC provider", seen: seen, find: p.findProvider,
+	step := decide(p, resource[nothing]{
+		key: providerKey, what: "the cluster's OIDC provider", observed: observed, find: p.findOIDCProvider,
 		usable: func(*live[nothing]) bool { return true },
 		create: func(ctx context.Context, t tags) error {
 			return errOf(p.iam.CreateOpenIDConnectProvider(ctx, &iam.CreateOpenIDConnectProviderInput{
-				Url: aws.String(p.Facts().OIDCIssuer), ClientIDList: []string{stsAudience}, Tags: toIAMTags(t),
+				Url: new(p.Facts().OIDCIssuer), ClientIDList: []string{stsAudience}, Tags: toIAMTags(t),
 			}))
 		},
 	})
@@ -107,7 +106,7 @@ func (p *planner) planIdentities(ctx context.Context) {
 		} else if id.IRSA {
 			binding = p.add(IdentityStep(id.Key), plan.None, account+" is bound through IRSA")
 			binding.Addon = id.Addon
-			binding.Need(p.planProvider().ID, "IAM must know the cluster's issuer")
+			binding.Need(p.planOIDCProvider().ID, "IAM must know the cluster's issuer")
 			p.unassociate(id, binding)
 		} else {
 			binding = p.planAssociation(id)
@@ -133,7 +132,7 @@ func (p *planner) unassociate(id Identity, binding *graph.Step) {
 }
 
 func (id Identity) binds(l *live[association]) bool {
-	return aws.ToString(l.v.Namespace) == id.Namespace && aws.ToString(l.v.ServiceAccount) == id.ServiceAccount
+	return deref(l.v.Namespace) == id.Namespace && deref(l.v.ServiceAccount) == id.ServiceAccount
 }
 
 // planAssumedRole trusts the principal's account and names the principal in a condition. IAM would pin a named
@@ -165,7 +164,7 @@ func (p *planner) planIdentityRole(ctx context.Context, id Identity) *graph.Step
 		r.inline = func() (string, error) {
 			document, err := id.Policy()
 			if err == nil && len(id.Domains) > 0 {
-				document = p.narrowed(document, zones)
+				document = p.limitToZones(document, zones)
 			}
 			if statements, isList := document["Statement"].([]any); err != nil || len(document) == 0 || isList && len(statements) == 0 {
 				return "", err
@@ -192,7 +191,7 @@ func (p *planner) planIdentityRole(ctx context.Context, id Identity) *graph.Step
 		step.Need(ClusterStep(), "its policy may name the cluster")
 	}
 	if id.IRSA {
-		step.Need(p.planProvider().ID, "it trusts the provider")
+		step.Need(p.planOIDCProvider().ID, "it trusts the provider")
 	}
 	return step
 }
@@ -214,7 +213,7 @@ func (s *State) findAssociations(ctx context.Context, namespace, serviceAccount 
 			return nil, ignoreMissing(err)
 		}
 		remove := request(s.eks.DeletePodIdentityAssociation, eks.DeletePodIdentityAssociationInput{ClusterName: &s.b.Name, AssociationId: a.AssociationId})
-		o := s.eksObject(kindAssociation, *a.AssociationId, out.Association.AssociationArn, out.Association.Tags, atOnce(remove))
+		o := s.eksObject(typeAssociation, *a.AssociationId, out.Association.AssociationArn, out.Association.Tags, deleteNow(remove))
 		o.inCluster = true
 		return &live[association]{o, *out.Association}, nil
 	})
@@ -222,14 +221,14 @@ func (s *State) findAssociations(ctx context.Context, namespace, serviceAccount 
 
 func (p *planner) planAssociation(id Identity) *graph.Step {
 	arn := p.roleOf(id)
-	seen := first(p.children.associations, id.binds)
-	step := declare(p, resource[association]{
+	observed := first(p.children.associations, id.binds)
+	step := decide(p, resource[association]{
 		key: "identity/" + id.Key, what: "the Pod Identity association of " + id.Namespace + "/" + id.ServiceAccount,
-		addon: id.Addon, at: id.Position, tags: tags{tagAddon: tagValue(cmp.Or(id.Addon, id.Key))}, fields: changed("role", "", arn), seen: seen,
+		addon: id.Addon, at: id.Position, tags: tags{tagAddon: tagValue(cmp.Or(id.Addon, id.Key))}, fields: changed("role", "", arn), observed: observed,
 		// One that a managed add-on owns is the add-on's to change.
-		adoptable: seen == nil || seen.v.OwnerArn == nil,
+		adoptable: observed == nil || observed.v.OwnerArn == nil,
 		usable: func(l *live[association]) bool {
-			return aws.ToString(l.v.RoleArn) == id.Role || slices.ContainsFunc(p.spec.Addons, func(a Addon) bool { return a.Key == id.Key && a.Implied })
+			return deref(l.v.RoleArn) == id.Role || slices.ContainsFunc(p.spec.Addons, func(a Addon) bool { return a.Key == id.Key && a.Implied })
 		},
 		find: func(ctx context.Context) (*live[association], error) {
 			all, err := p.findAssociations(ctx, id.Namespace, id.ServiceAccount)
@@ -242,7 +241,7 @@ func (p *planner) planAssociation(id Identity) *graph.Step {
 		},
 		compare: func(l *live[association]) ([]edit, error) {
 			input := eks.UpdatePodIdentityAssociationInput{ClusterName: &p.b.Name, AssociationId: &l.id, RoleArn: &arn}
-			return editIf(nil, changed("role", aws.ToString(l.v.RoleArn), arn), request(p.eks.UpdatePodIdentityAssociation, input)), nil
+			return editIf(nil, changed("role", deref(l.v.RoleArn), arn), request(p.eks.UpdatePodIdentityAssociation, input)), nil
 		},
 	})
 	step.Need(ClusterStep(), "it is in the cluster")

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/eventbridge"
 	eventtypes "github.com/aws/aws-sdk-go-v2/service/eventbridge/types"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
@@ -32,7 +31,7 @@ type event struct{ key, source, detailType string }
 type queueInfo = map[string]string
 
 func (s *State) findQueue(ctx context.Context) (*live[queueInfo], error) {
-	found, err := s.sqs.GetQueueUrl(ctx, &sqs.GetQueueUrlInput{QueueName: aws.String(awsName(s.b, karpenterQueue))})
+	found, err := s.sqs.GetQueueUrl(ctx, &sqs.GetQueueUrlInput{QueueName: new(awsName(s.b, karpenterQueue))})
 	if err != nil {
 		return nil, ignoreMissing(err)
 	}
@@ -46,12 +45,12 @@ func (s *State) findQueue(ctx context.Context) (*live[queueInfo], error) {
 		return nil, ignoreMissing(err)
 	}
 	return &live[queueInfo]{object{
-		kind: kindQueue, id: *url, tags: tagged.Tags,
+		resourceType: typeQueue, id: *url, tags: tagged.Tags,
 		tag: func(t tags) task { return request(s.sqs.TagQueue, sqs.TagQueueInput{QueueUrl: url, Tags: t}) },
 		untag: func(keys []string) task {
 			return request(s.sqs.UntagQueue, sqs.UntagQueueInput{QueueUrl: url, TagKeys: keys})
 		},
-		remove: atOnce(request(s.sqs.DeleteQueue, sqs.DeleteQueueInput{QueueUrl: url})),
+		remove: deleteNow(request(s.sqs.DeleteQueue, sqs.DeleteQueueInput{QueueUrl: url})),
 	}, attributes.Attributes}, nil
 }
 
@@ -67,8 +66,8 @@ func (p *planner) planQueue() {
 			Condition: condition("Bool", "aws:SecureTransport", "false"),
 		},
 	)}
-	declare(p, resource[queueInfo]{
-		key: karpenterQueue, what: "queue " + names.Queue, seen: p.queue, find: p.findQueue, adoptable: true,
+	decide(p, resource[queueInfo]{
+		key: karpenterQueue, what: "queue " + names.Queue, observed: p.queue, find: p.findQueue, adoptable: true,
 		create: func(ctx context.Context, t tags) error {
 			return errOf(p.sqs.CreateQueue(ctx, &sqs.CreateQueueInput{QueueName: &names.Queue, Attributes: want, Tags: t}))
 		},
@@ -110,15 +109,15 @@ func (s *State) findEventRule(ctx context.Context, name string) (*live[eventRule
 		return request(s.events.RemoveTargets, eventbridge.RemoveTargetsInput{Rule: &name, Ids: []string{*t.Id}})
 	})
 	return &live[eventRuleInfo]{object{
-		kind: kindEventRule, id: name, tags: tagMap(tagged.Tags, func(t eventtypes.Tag) (*string, *string) { return t.Key, t.Value }),
+		resourceType: typeEventRule, id: name, tags: tagMap(tagged.Tags, func(t eventtypes.Tag) (*string, *string) { return t.Key, t.Value }),
 		tag: func(t tags) task {
 			return request(s.events.TagResource, eventbridge.TagResourceInput{ResourceARN: rule.Arn, Tags: toEventTags(t)})
 		},
 		untag: func(keys []string) task {
 			return request(s.events.UntagResource, eventbridge.UntagResourceInput{ResourceARN: rule.Arn, TagKeys: keys})
 		},
-		remove: atOnce(inTurn(inTurn(removeTargets...), request(s.events.DeleteRule, eventbridge.DeleteRuleInput{Name: &name}))),
-	}, eventRuleInfo{aws.ToString(rule.EventPattern), rule.State, listed.Targets}}, nil
+		remove: deleteNow(inTurn(inTurn(removeTargets...), request(s.events.DeleteRule, eventbridge.DeleteRuleInput{Name: &name}))),
+	}, eventRuleInfo{deref(rule.EventPattern), rule.State, listed.Targets}}, nil
 }
 
 func (p *planner) planEventRule(e event) {
@@ -127,18 +126,18 @@ func (p *planner) planEventRule(e event) {
 	put := func(ctx context.Context, t tags) error {
 		return errOf(p.events.PutRule(ctx, &eventbridge.PutRuleInput{Name: &name, EventPattern: &pattern, State: eventtypes.RuleStateEnabled, Tags: toEventTags(t)}))
 	}
-	declare(p, resource[eventRuleInfo]{
-		key: e.key, what: "event rule " + name, seen: byID(p.eventRules, name), find: named(p.findEventRule, name), create: put, adoptable: true,
+	decide(p, resource[eventRuleInfo]{
+		key: e.key, what: "event rule " + name, observed: byID(p.eventRules, name), find: withName(p.findEventRule, name), create: put, adoptable: true,
 		compare: func(l *live[eventRuleInfo]) ([]edit, error) {
 			edits := editIf(nil, slices.Concat(policyChanges("pattern", l.v.pattern, pattern), changed("state", l.v.state, eventtypes.RuleStateEnabled)),
 				func(ctx context.Context, _ report) error { return put(ctx, nil) })
-			if slices.ContainsFunc(l.v.targets, func(t eventtypes.Target) bool { return aws.ToString(t.Arn) == queue }) {
+			if slices.ContainsFunc(l.v.targets, func(t eventtypes.Target) bool { return deref(t.Arn) == queue }) {
 				return edits, nil
 			}
 			return editIf(edits, changed("target", "", queue), func(ctx context.Context, _ report) error {
-				out, err := p.events.PutTargets(ctx, &eventbridge.PutTargetsInput{Rule: &name, Targets: []eventtypes.Target{{Id: aws.String("karpenter"), Arn: &queue}}})
+				out, err := p.events.PutTargets(ctx, &eventbridge.PutTargetsInput{Rule: &name, Targets: []eventtypes.Target{{Id: new("karpenter"), Arn: &queue}}})
 				if err == nil && len(out.FailedEntries) > 0 {
-					err = errors.New("EventBridge refused the target: " + aws.ToString(out.FailedEntries[0].ErrorMessage))
+					err = errors.New("EventBridge refused the target: " + deref(out.FailedEntries[0].ErrorMessage))
 				}
 				return err
 			}), nil

@@ -3,25 +3,23 @@ package cloud
 import (
 	"context"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/iam"
 
-	"github.com/eks-slipway/slipway/diag"
 	"github.com/eks-slipway/slipway/internal/graph"
 	"github.com/eks-slipway/slipway/plan"
 )
 
 func (s *State) observeKarpenter(ctx context.Context) error {
 	rules := mapSlice(karpenterEvents(), func(e event) string { return awsName(s.b, e.key) })
-	return together(ctx, readOne(s, &s.queue, s.findQueue), readAll(s, &s.eventRules, withNames(s.findEventRule, rules)),
-		readOne(s, &s.discovery, s.findDiscovery))
+	return readTogether(ctx, observeOne(s, &s.queue, s.findQueue), observeAll(s, &s.eventRules, withNames(s.findEventRule, rules)),
+		observeOne(s, &s.discovery, s.findDiscovery))
 }
 
 // checkPoolSubnets refuses to let a pool default to subnets of which some are public: Karpenter would use them all.
 func (p *planner) checkPoolSubnets() {
 	for name, pool := range p.b.Cluster.NodePools {
 		if open := p.subnets.ids[public]; len(pool.Subnets) == 0 && len(open) > 0 && len(p.subnets.ids[private]) > 0 && !p.b.Cluster.AutoMode {
-			p.fail(diag.InvalidBlueprint, in("nodePools", name), "give the pool subnets: ["+show(p.subnets.ids[private])+"]",
+			p.invalid(in("nodePools", name), "give the pool subnets: ["+show(p.subnets.ids[private])+"]",
 				"the pool would launch nodes in all of cluster.network.subnets, and %s is public", open[0])
 		}
 	}
@@ -49,14 +47,14 @@ func (p *planner) planKarpenter(ctx context.Context) {
 // planSpotRole makes the role through which EC2 starts Spot instances. It is the whole account's, so it stays.
 func (p *planner) planSpotRole(ctx context.Context) {
 	step := p.add(graph.AWS.ID("spot-role"), plan.None, "the account has EC2 Spot's service-linked role")
-	_, err := p.iam.GetRole(ctx, &iam.GetRoleInput{RoleName: aws.String(spotRole)})
+	_, err := p.iam.GetRole(ctx, &iam.GetRoleInput{RoleName: new(spotRole)})
 	if !missing(err) {
 		p.ok(err)
 		return
 	}
 	step.Action, step.Reason = plan.Create, "the account lacks EC2 Spot's service-linked role"
 	step.Ops = ops(func(ctx context.Context, _ report) error {
-		_, err := p.iam.CreateServiceLinkedRole(ctx, &iam.CreateServiceLinkedRoleInput{AWSServiceName: aws.String("spot.amazonaws.com")})
+		_, err := p.iam.CreateServiceLinkedRole(ctx, &iam.CreateServiceLinkedRoleInput{AWSServiceName: new("spot.amazonaws.com")})
 		if mentions(err, "has been taken") || duplicate(err) {
 			return nil
 		}
@@ -81,11 +79,11 @@ func (s *State) findDiscovery(ctx context.Context) (*live[nothing], error) {
 	if len(groups) == 0 {
 		return nil, err
 	}
-	group := s.ec2Object(kindSecurityGroup, &id, groups[0].Tags, nil)
+	group := s.ec2Object(typeSecurityGroup, &id, groups[0].Tags, nil)
 	if group.tags[tagDiscovery] == "" {
 		return nil, nil
 	}
-	o := object{kind: kindDiscovery, id: id, inCluster: true, remove: atOnce(group.untag([]string{tagDiscovery, tagDiscoveryOwner}))}
+	o := object{resourceType: typeDiscovery, id: id, inCluster: true, remove: deleteNow(group.untag([]string{tagDiscovery, tagDiscoveryOwner}))}
 	o.untag = func([]string) task { return group.untag([]string{tagDiscoveryOwner}) }
 	if group.tags[tagDiscoveryOwner] == s.b.Owner {
 		o.tags = s.tagsFor(discoveryKey, nil)
@@ -94,11 +92,11 @@ func (s *State) findDiscovery(ctx context.Context) (*live[nothing], error) {
 }
 
 func (p *planner) planDiscovery() {
-	declare(p, resource[nothing]{
-		key: discoveryKey, what: "Karpenter's discovery tag on the cluster's security group", seen: p.discovery, find: p.findDiscovery,
+	decide(p, resource[nothing]{
+		key: discoveryKey, what: "Karpenter's discovery tag on the cluster's security group", observed: p.discovery, find: p.findDiscovery,
 		usable: func(*live[nothing]) bool { return true },
 		create: func(ctx context.Context, _ tags) error {
-			group := p.ec2Object(kindSecurityGroup, aws.String(p.Facts().SecurityGroup), nil, nil)
+			group := p.ec2Object(typeSecurityGroup, new(p.Facts().SecurityGroup), nil, nil)
 			return group.tag(tags{tagDiscovery: p.b.Name, tagDiscoveryOwner: p.b.Owner})(ctx, nil)
 		},
 	}).Need(ClusterStep(), "EKS makes the group")

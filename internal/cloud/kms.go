@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
 	ekstypes "github.com/aws/aws-sdk-go-v2/service/eks/types"
 	"github.com/aws/aws-sdk-go-v2/service/kms"
 	kmstypes "github.com/aws/aws-sdk-go-v2/service/kms/types"
@@ -35,7 +34,7 @@ func (s *State) findKey(ctx context.Context) (*live[keyInfo], error) {
 	}
 	keys, err := pages(ctx, kms.NewListKeysPaginator(s.kms, &kms.ListKeysInput{}), func(o *kms.ListKeysOutput) []kmstypes.KeyListEntry { return o.Keys })
 	if err != nil {
-		return nil, s.unlessUnused(err)
+		return nil, s.ignoreDeniedKMS(err)
 	}
 	all, err := findEach(ctx, keys, func(ctx context.Context, key kmstypes.KeyListEntry) (*live[keyInfo], error) {
 		l, err := s.readKey(ctx, *key.KeyId)
@@ -47,8 +46,8 @@ func (s *State) findKey(ctx context.Context) (*live[keyInfo], error) {
 	return byKey(all, kmsKey), err
 }
 
-// unlessUnused forgives the lack of KMS permissions in a blueprint that asks for no key.
-func (s *State) unlessUnused(err error) error {
+// ignoreDeniedKMS forgives the lack of KMS permissions in a blueprint that asks for no key.
+func (s *State) ignoreDeniedKMS(err error) error {
 	if denied(err) && s.b.Cluster.KMSKey != createKey {
 		return nil
 	}
@@ -59,7 +58,7 @@ func (s *State) unlessUnused(err error) error {
 func (s *State) readKey(ctx context.Context, name string) (*live[keyInfo], error) {
 	out, err := s.kms.DescribeKey(ctx, &kms.DescribeKeyInput{KeyId: &name})
 	if err != nil {
-		return nil, s.unlessUnused(ignoreMissing(err))
+		return nil, s.ignoreDeniedKMS(ignoreMissing(err))
 	}
 	if out.KeyMetadata.KeyState == kmstypes.KeyStatePendingDeletion || out.KeyMetadata.KeyManager == kmstypes.KeyManagerTypeAws {
 		return nil, nil
@@ -76,28 +75,24 @@ func (s *State) readKey(ctx context.Context, name string) (*live[keyInfo], error
 		return nil, err
 	}
 	v := keyInfo{aliased: name == s.keyAlias(), rotates: rotation.KeyRotationEnabled}
+	remove := request(s.kms.ScheduleKeyDeletion, kms.ScheduleKeyDeletionInput{KeyId: id, PendingWindowInDays: int32p(keyGraceDays)}, "KMSInvalidStateException")
+	if v.aliased {
+		remove = inTurn(unlessGone(request(s.kms.DeleteAlias, kms.DeleteAliasInput{AliasName: &name})), remove)
+	}
 	return &live[keyInfo]{object{
-		kind: kindKey, id: *out.KeyMetadata.Arn, tags: t,
+		resourceType: typeKey, id: *out.KeyMetadata.Arn, tags: t,
 		tag: func(t tags) task {
 			return request(s.kms.TagResource, kms.TagResourceInput{KeyId: id, Tags: toKMSTags(t)})
 		},
 		untag: func(keys []string) task {
 			return request(s.kms.UntagResource, kms.UntagResourceInput{KeyId: id, TagKeys: keys})
 		},
-		remove: atOnce(func(ctx context.Context, _ report) error {
-			if v.aliased {
-				if _, err := s.kms.DeleteAlias(ctx, &kms.DeleteAliasInput{AliasName: &name}); ignoreMissing(err) != nil {
-					return err
-				}
-			}
-			_, err := s.kms.ScheduleKeyDeletion(ctx, &kms.ScheduleKeyDeletionInput{KeyId: id, PendingWindowInDays: aws.Int32(keyGraceDays)})
-			return ignoreCode(err, "KMSInvalidStateException")
-		}),
+		remove: deleteNow(remove),
 	}, v}, nil
 }
 
-func (p *planner) planKey() (steps []graph.ID) {
-	usesKey := func(c ekstypes.EncryptionConfig) bool { return aws.ToString(deref(c.Provider).KeyArn) == p.key.id }
+func (p *planner) planKey() []*graph.Step {
+	usesKey := func(c ekstypes.EncryptionConfig) bool { return deref(deref(c.Provider).KeyArn) == p.key.id }
 	// Deleting the key of a cluster that exists ruins it for good, whatever the blueprint now says.
 	if p.key != nil && (p.key.id == p.b.Cluster.KMSKey || slices.ContainsFunc(deref(p.cluster).v.EncryptionConfig, usesKey)) {
 		p.claim(&p.key.object)
@@ -105,21 +100,21 @@ func (p *planner) planKey() (steps []graph.ID) {
 	if p.b.Cluster.KMSKey != createKey {
 		return nil
 	}
-	step := declare(p, resource[keyInfo]{
-		key: kmsKey, what: "the KMS key for secrets", seen: p.key, find: p.findKey,
+	step := decide(p, resource[keyInfo]{
+		key: kmsKey, what: "the KMS key for secrets", observed: p.key, find: p.findKey,
 		create: func(ctx context.Context, t tags) error {
-			return errOf(p.kms.CreateKey(ctx, &kms.CreateKeyInput{Description: aws.String("Secrets of EKS cluster " + p.b.Name), Tags: toKMSTags(t)},
+			return errOf(p.kms.CreateKey(ctx, &kms.CreateKeyInput{Description: new("Secrets of EKS cluster " + p.b.Name), Tags: toKMSTags(t)},
 				func(o *kms.Options) { o.Retryer = atMostOnce(o.Retryer) }))
 		},
 		compare: func(l *live[keyInfo]) ([]edit, error) {
-			alias := request(p.kms.CreateAlias, kms.CreateAliasInput{AliasName: aws.String(p.keyAlias()), TargetKeyId: &l.id}, "AlreadyExistsException")
+			alias := request(p.kms.CreateAlias, kms.CreateAliasInput{AliasName: new(p.keyAlias()), TargetKeyId: &l.id}, "AlreadyExistsException")
 			rotate := request(p.kms.EnableKeyRotation, kms.EnableKeyRotationInput{KeyId: &l.id})
 			edits := editIf(nil, changed("alias", l.v.aliased, true), alias)
 			return editIf(edits, changed("rotation", l.v.rotates, true), rotate), nil
 		},
 	})
 	step.Need(graph.AWS.ID(clusterRole), "the role tells a later run to look for the key")
-	return []graph.ID{step.ID}
+	return []*graph.Step{step}
 }
 
 // wantedKey is the ARN of the key for secrets, or "" for none.

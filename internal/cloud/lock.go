@@ -9,7 +9,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ssm"
 	ssmtypes "github.com/aws/aws-sdk-go-v2/service/ssm/types"
 )
@@ -35,7 +34,7 @@ func (c *Client) LockStore(cluster string) *LockStore {
 func lockPath(cluster string) string { return "/slipway/" + cluster + "/lock" }
 
 func (l *LockStore) name(generation int) *string {
-	return aws.String(l.path + "/" + strconv.Itoa(generation))
+	return new(l.path + "/" + strconv.Itoa(generation))
 }
 
 func (l *LockStore) read(ctx context.Context) (values map[int]string, latest int, err error) {
@@ -46,8 +45,8 @@ func (l *LockStore) read(ctx context.Context) (values map[int]string, latest int
 	}
 	values = map[int]string{}
 	for _, p := range parameters {
-		if n, err := strconv.Atoi(strings.TrimPrefix(aws.ToString(p.Name), l.path+"/")); err == nil {
-			values[n] = aws.ToString(p.Value)
+		if n, err := strconv.Atoi(strings.TrimPrefix(deref(p.Name), l.path+"/")); err == nil {
+			values[n] = deref(p.Value)
 			latest = max(latest, n)
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
 	logs "github.com/aws/aws-sdk-go-v2/service/cloudwatchlogs"
 	logstypes "github.com/aws/aws-sdk-go-v2/service/cloudwatchlogs/types"
 
@@ -27,7 +26,7 @@ func (s *State) findLogGroup(ctx context.Context) (*live[int], error) {
 	groups, err := pages(ctx, logs.NewDescribeLogGroupsPaginator(s.logs, &logs.DescribeLogGroupsInput{LogGroupNamePrefix: &name}),
 		func(o *logs.DescribeLogGroupsOutput) []logstypes.LogGroup { return o.LogGroups })
 	for _, v := range groups {
-		if aws.ToString(v.LogGroupName) != name {
+		if deref(v.LogGroupName) != name {
 			continue
 		}
 		arn := arnOf(s.b, "logs", s.b.Cluster.Region, s.caller.Account, "log-group:"+name)
@@ -36,28 +35,28 @@ func (s *State) findLogGroup(ctx context.Context) (*live[int], error) {
 			return nil, ignoreMissing(err)
 		}
 		return &live[int]{object{
-			kind: kindLogGroup, id: name, tags: out.Tags,
+			resourceType: typeLogGroup, id: name, tags: out.Tags,
 			tag: func(t tags) task {
 				return request(s.logs.TagResource, logs.TagResourceInput{ResourceArn: &arn, Tags: t})
 			},
 			untag: func(keys []string) task {
 				return request(s.logs.UntagResource, logs.UntagResourceInput{ResourceArn: &arn, TagKeys: keys})
 			},
-			remove: atOnce(request(s.logs.DeleteLogGroup, logs.DeleteLogGroupInput{LogGroupName: &name})),
-		}, int(aws.ToInt32(v.RetentionInDays))}, nil
+			remove: deleteNow(request(s.logs.DeleteLogGroup, logs.DeleteLogGroupInput{LogGroupName: &name})),
+		}, int(deref(v.RetentionInDays))}, nil
 	}
 	return nil, err
 }
 
 // planLogGroup makes the group before EKS can, which would give it no tags and no retention.
 // It stays when logging is switched off, until its entries expire or the cluster goes.
-func (p *planner) planLogGroup() (steps []graph.ID) {
+func (p *planner) planLogGroup() []*graph.Step {
 	if len(logTypes(p.b.Cluster)) == 0 && p.logGroup == nil {
 		return nil
 	}
 	name, days := logGroupName(p.b), cmp.Or(p.b.Cluster.Logs.RetentionDays, 90)
-	return []graph.ID{declare(p, resource[int]{
-		key: "log-group", what: "log group " + name, fields: changed("retentionDays", "", show(days)), seen: p.logGroup, find: p.findLogGroup,
+	return []*graph.Step{decide(p, resource[int]{
+		key: "log-group", what: "log group " + name, fields: changed("retentionDays", "", show(days)), observed: p.logGroup, find: p.findLogGroup,
 		adoptable: true, usable: func(l *live[int]) bool { return !p.spec.Adopt || l.tags[tagOwner] != "" },
 		create: func(ctx context.Context, t tags) error {
 			return errOf(p.logs.CreateLogGroup(ctx, &logs.CreateLogGroupInput{LogGroupName: &name, Tags: t}))
@@ -66,5 +65,5 @@ func (p *planner) planLogGroup() (steps []graph.ID) {
 			input := logs.PutRetentionPolicyInput{LogGroupName: &name, RetentionInDays: int32p(days)}
 			return editIf(nil, changed("retentionDays", l.v, days), request(p.logs.PutRetentionPolicy, input)), nil
 		},
-	}).ID}
+	})}
 }

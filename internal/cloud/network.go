@@ -8,12 +8,10 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
 	"github.com/eks-slipway/slipway/blueprint"
-	"github.com/eks-slipway/slipway/diag"
 	"github.com/eks-slipway/slipway/internal/graph"
 	"github.com/eks-slipway/slipway/plan"
 )
@@ -47,9 +45,9 @@ type networkState struct {
 
 func (s *State) observeNetwork(ctx context.Context) (err error) {
 	n := &s.network
-	reads := []func(context.Context) error{readAll(s, &n.rules, s.findRules)}
+	reads := []reader{observeAll(s, &n.rules, s.findRules)}
 	if !s.b.Cluster.Managed() {
-		return together(ctx, reads...)
+		return readTogether(ctx, reads...)
 	}
 	n.vpcs, err = s.findVPCs(ctx, "")
 	if err != nil {
@@ -57,19 +55,19 @@ func (s *State) observeNetwork(ctx context.Context) (err error) {
 	}
 	// A VPC that the blueprint names as an existing one is left alone, even if we once made it.
 	if !slices.ContainsFunc(n.vpcs, func(l *live[vpcInfo]) bool { return l.id == s.b.Cluster.Network.VPC }) {
-		note(s, n.vpcs...)
-		reads = append(reads, readAll(s, &n.gateways, s.findGateways), readAll(s, &n.addresses, s.findAddresses))
+		recordOurs(s, n.vpcs...)
+		reads = append(reads, observeAll(s, &n.gateways, s.findGateways), observeAll(s, &n.addresses, s.findAddresses))
 		if len(n.vpcs) > 0 {
-			s.keepVPC(n.vpcs[0].v)
-			reads = append(reads, readAll(s, &n.subnets, s.findSubnets), readAll(s, &n.nats, s.findNATs),
-				readAll(s, &n.routeTables, s.findRouteTables), readAll(s, &n.securityGroups, s.findSecurityGroups),
-				readAll(s, &n.endpoints, s.findEndpoints))
+			s.recordVPC(n.vpcs[0].v)
+			reads = append(reads, observeAll(s, &n.subnets, s.findSubnets), observeAll(s, &n.nats, s.findNATs),
+				observeAll(s, &n.routeTables, s.findRouteTables), observeAll(s, &n.securityGroups, s.findSecurityGroups),
+				observeAll(s, &n.endpoints, s.findEndpoints))
 		}
 		if slices.ContainsFunc(n.vpcs, func(l *live[vpcInfo]) bool { return len(l.v.Ipv6CidrBlockAssociationSet) > 0 }) {
-			reads = append(reads, readAll(s, &n.egressGateways, s.findEgressGateways))
+			reads = append(reads, observeAll(s, &n.egressGateways, s.findEgressGateways))
 		}
 	}
-	return together(ctx, reads...)
+	return readTogether(ctx, reads...)
 }
 
 // subnetPlan says which subnets there are, by tier: keys for our own, ids for those of an existing VPC.
@@ -139,9 +137,7 @@ func (p *planner) planNetwork(ctx context.Context) {
 		p.planPrivateRoutes(slot)
 	}
 	p.planEndpoints(ctx, zones)
-	for _, step := range p.graph.Steps()[before:] {
-		ready.Need(step.ID, "it is part of the network")
-	}
+	needAll(ready, p.graph.Steps()[before:], "it is part of the network")
 	p.verifyReferences(ctx)
 }
 
@@ -155,7 +151,7 @@ func (p *planner) chooseZones(ctx context.Context) []string {
 	for slot := range zones {
 		for _, tier := range []string{private, public} {
 			if l := byKey(p.network.subnets, slotKey("subnet/"+tier, slot)); l != nil {
-				zones[slot] = aws.ToString(l.v.AvailabilityZone)
+				zones[slot] = deref(l.v.AvailabilityZone)
 			}
 		}
 	}
@@ -173,15 +169,15 @@ func (p *planner) chooseZones(ctx context.Context) []string {
 	}
 	var usable []string
 	for _, z := range out.AvailabilityZones {
-		if orElse(z.ZoneType, "availability-zone") == "availability-zone" && !refusedZone(aws.ToString(z.ZoneId)) &&
+		if orElse(z.ZoneType, "availability-zone") == "availability-zone" && !refusedZone(deref(z.ZoneId)) &&
 			z.State == ec2types.AvailabilityZoneStateAvailable {
-			usable = append(usable, aws.ToString(z.ZoneName))
+			usable = append(usable, deref(z.ZoneName))
 		}
 	}
 	slices.Sort(usable)
 	for _, zone := range declared {
 		if !slices.Contains(usable, zone) {
-			p.fail(diag.InvalidBlueprint, at, "use some of: "+show(usable), "EKS cannot use the zone %s", zone)
+			p.invalid(at, "use some of: "+show(usable), "EKS cannot use the zone %s", zone)
 		}
 	}
 	if len(declared) > 0 {

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/eks"
 	ekstypes "github.com/aws/aws-sdk-go-v2/service/eks/types"
 
@@ -31,17 +30,15 @@ func (s *State) findNodeGroup(ctx context.Context, name string) (*live[ekstypes.
 	}
 	v := *out.Nodegroup
 	remove := request(s.eks.DeleteNodegroup, eks.DeleteNodegroupInput{ClusterName: &s.b.Name, NodegroupName: &name})
-	o := s.eksObject(kindNodeGroup, name, v.NodegroupArn, v.Tags, deletion(remove, named(s.findNodeGroup, name), func(v ekstypes.Nodegroup) error {
-		if v.Status == ekstypes.NodegroupStatusDeleteFailed {
-			return errors.New(nodeGroupState(v))
-		}
-		return nil
-	}))
-	o.leaving = v.Status == ekstypes.NodegroupStatusDeleting
+	o := s.eksObject(typeNodeGroup, name, v.NodegroupArn, v.Tags, deleteAndWait(remove, withName(s.findNodeGroup, name)))
+	if v.Status == ekstypes.NodegroupStatusDeleteFailed {
+		o.deleteFailure = errors.New(nodeGroupState(v))
+	}
+	o.deleting = v.Status == ekstypes.NodegroupStatusDeleting
 	return &live[ekstypes.Nodegroup]{o, v}, nil
 }
 
-func nodeGroupSettling(v ekstypes.Nodegroup) (string, error) {
+func nodeGroupBusy(v ekstypes.Nodegroup) (string, error) {
 	switch v.Status {
 	case ekstypes.NodegroupStatusActive, ekstypes.NodegroupStatusDegraded:
 		return "", nil
@@ -81,7 +78,7 @@ func (g group) eksTaints() (taints []ekstypes.Taint) {
 
 func showTaints(taints []ekstypes.Taint) (texts []string) {
 	for _, t := range taints {
-		texts = append(texts, fmt.Sprintf("%s=%s:%s", aws.ToString(t.Key), aws.ToString(t.Value), t.Effect))
+		texts = append(texts, fmt.Sprintf("%s=%s:%s", deref(t.Key), deref(t.Value), t.Effect))
 	}
 	return texts
 }
@@ -94,7 +91,7 @@ func (g group) updateConfig() *ekstypes.NodegroupUpdateConfig {
 }
 
 func showUnavailable(c *ekstypes.NodegroupUpdateConfig) string {
-	if c != nil && c.MaxUnavailablePercentage != nil {
+	if deref(c).MaxUnavailablePercentage != nil {
 		return fmt.Sprint(*c.MaxUnavailablePercentage, "%")
 	}
 	return fmt.Sprint(orElse(deref(c).MaxUnavailable, 1))
@@ -105,10 +102,10 @@ func (p *planner) fixedChanges(g group, v ekstypes.Nodegroup) []plan.Change {
 	changes := slices.Concat(
 		changed("instanceTypes", v.InstanceTypes, g.InstanceTypes), changed("amiType", v.AmiType, g.eksAMIType()),
 		changed("capacityType", string(v.CapacityType), g.CapacityType), changed("subnets", v.Subnets, p.subnetIDs(g.Subnets...)),
-		changed("role", aws.ToString(v.NodeRole), roleARN(p.b, p.caller.Account, g.roleKey())),
-		changed("launchTemplate", aws.ToString(deref(v.LaunchTemplate).Id), p.id(templateKey(g))),
+		changed("role", deref(v.NodeRole), roleARN(p.b, p.caller.Account, g.roleKey())),
+		changed("launchTemplate", deref(deref(v.LaunchTemplate).Id), p.id(templateKey(g))),
 	)
-	if _, err := nodeGroupSettling(v); err != nil {
+	if _, err := nodeGroupBusy(v); err != nil {
 		changes = append(changes, changed("status", v.Status, ekstypes.NodegroupStatusActive)...)
 	}
 	return changes
@@ -118,24 +115,25 @@ func (p *planner) planNodeGroup(ctx context.Context, g group) *graph.Step {
 	role := p.planNodeRole(ctx, g.roleKey())
 	template, templateStep := p.planTemplate(g)
 	key := nodeGroupKey(g.name)
-	name, seen, old := successor(p.State, p.children.nodeGroups, key, g.name, func(l *live[ekstypes.Nodegroup]) bool { return len(p.fixedChanges(g, l.v)) == 0 })
+	fixedChanges := func(v ekstypes.Nodegroup) []plan.Change { return p.fixedChanges(g, v) }
+	name, observed, old := successor(p.State, p.children.nodeGroups, key, g.name, fixedChanges)
 	desired := g.desired
 	if old != nil && old.v.ScalingConfig != nil && old.v.Status != ekstypes.NodegroupStatusCreateFailed {
 		desired = p.size(g, old.v.ScalingConfig.DesiredSize)
 	}
-	if seen != nil && seen.v.Status == ekstypes.NodegroupStatusDegraded {
-		p.warn(diag.Conflict, in("nodeGroups", g.name), "mend the cause in AWS; the group recovers by itself", "%s", nodeGroupState(seen.v))
+	if observed != nil && observed.v.Status == ekstypes.NodegroupStatusDegraded {
+		p.warn(diag.Conflict, in("nodeGroups", g.name), "mend the cause in AWS; the group recovers by itself", "%s", nodeGroupState(observed.v))
 	}
-	step := declare(p, resource[ekstypes.Nodegroup]{
+	step := decide(p, resource[ekstypes.Nodegroup]{
 		key: key, what: "node group " + name, at: p.b.Position(in("nodeGroups", g.name)...), limit: 3 * eksLimit,
-		fields: slices.Concat(changed("instanceTypes", nil, g.InstanceTypes), changed("amiType", "", g.eksAMIType()), changed("desired", "", show(desired))),
-		seen:   seen, find: named(p.findNodeGroup, name), settling: nodeGroupSettling,
+		fields:   slices.Concat(changed("instanceTypes", nil, g.InstanceTypes), changed("amiType", "", g.eksAMIType()), changed("desired", "", show(desired))),
+		observed: observed, find: withName(p.findNodeGroup, name), busy: nodeGroupBusy,
 		create: func(ctx context.Context, t tags) error {
 			input := &eks.CreateNodegroupInput{
-				ClusterName: &p.b.Name, NodegroupName: &name, NodeRole: aws.String(p.id(g.roleKey())), Subnets: p.subnetIDs(g.Subnets...),
+				ClusterName: &p.b.Name, NodegroupName: &name, NodeRole: new(p.id(g.roleKey())), Subnets: p.subnetIDs(g.Subnets...),
 				InstanceTypes: g.InstanceTypes, CapacityType: ekstypes.CapacityTypes(g.CapacityType), Labels: g.Labels, Taints: g.eksTaints(), Tags: t,
 				ScalingConfig:  &ekstypes.NodegroupScalingConfig{MinSize: int32p(g.min), DesiredSize: int32p(desired), MaxSize: int32p(g.max)},
-				LaunchTemplate: &ekstypes.LaunchTemplateSpecification{Id: aws.String(p.id(templateKey(g))), Version: aws.String(template.version())},
+				LaunchTemplate: &ekstypes.LaunchTemplateSpecification{Id: new(p.id(templateKey(g))), Version: new(template.version())},
 				UpdateConfig:   g.updateConfig(), NodeRepairConfig: &ekstypes.NodeRepairConfig{Enabled: &g.NodeRepair},
 			}
 			if g.AMI == "" {
@@ -149,7 +147,7 @@ func (p *planner) planNodeGroup(ctx context.Context, g group) *graph.Step {
 	})
 	if old != nil {
 		step.Reason = "it replaces node group " + old.id + ", which EKS cannot change in this way"
-		step.Changes = p.fixedChanges(g, old.v)
+		step.Changes = fixedChanges(old.v)
 	}
 	for _, l := range p.children.nodeGroups {
 		if p.owns(l.tags) && l.key() == key && l.v.Status == ekstypes.NodegroupStatusCreateFailed {
@@ -170,7 +168,7 @@ func (p *planner) configEdits(g group, l *live[ekstypes.Nodegroup]) []edit {
 	if len(changes) > 0 {
 		input.ScalingConfig = &ekstypes.NodegroupScalingConfig{MinSize: int32p(g.min), MaxSize: int32p(g.max)}
 		// Sending back the size that was read could undo what an autoscaler has done since.
-		if int32(desired) != aws.ToInt32(has.DesiredSize) {
+		if int32(desired) != deref(has.DesiredSize) {
 			input.ScalingConfig.DesiredSize = int32p(desired)
 		}
 	}
@@ -189,16 +187,17 @@ func (p *planner) configEdits(g group, l *live[ekstypes.Nodegroup]) []edit {
 	}
 	taints := g.eksTaints()
 	if c := changed("taints", showTaints(l.v.Taints), showTaints(taints)); c != nil {
-		input.Taints = &ekstypes.UpdateTaintsPayload{AddOrUpdateTaints: taints, RemoveTaints: slices.DeleteFunc(slices.Clone(l.v.Taints), func(t ekstypes.Taint) bool {
+		_, unwanted := split(l.v.Taints, func(t ekstypes.Taint) bool {
 			return slices.ContainsFunc(taints, func(w ekstypes.Taint) bool { return *w.Key == *t.Key && w.Effect == t.Effect })
-		})}
+		})
+		input.Taints = &ekstypes.UpdateTaintsPayload{AddOrUpdateTaints: taints, RemoveTaints: unwanted}
 		changes = append(changes, c...)
 	}
 	if c := changed("update.maxUnavailable", showUnavailable(l.v.UpdateConfig), showUnavailable(g.updateConfig())); c != nil {
 		input.UpdateConfig = g.updateConfig()
 		changes = append(changes, c...)
 	}
-	if c := changed("nodeRepair", aws.ToBool(deref(l.v.NodeRepairConfig).Enabled), g.NodeRepair); c != nil {
+	if c := changed("nodeRepair", deref(deref(l.v.NodeRepairConfig).Enabled), g.NodeRepair); c != nil {
 		input.NodeRepairConfig = &ekstypes.NodeRepairConfig{Enabled: &g.NodeRepair}
 		changes = append(changes, c...)
 	}
@@ -215,10 +214,10 @@ func (p *planner) configEdits(g group, l *live[ekstypes.Nodegroup]) []edit {
 func (p *planner) rollEdits(g group, l *live[ekstypes.Nodegroup], templateVersion string) []edit {
 	input := eks.UpdateNodegroupVersionInput{Force: g.Update.Force}
 	template := deref(l.v.LaunchTemplate)
-	changes := changed("launchTemplate.version", aws.ToString(template.Version), templateVersion)
+	changes := changed("launchTemplate.version", deref(template.Version), templateVersion)
 	input.LaunchTemplate = &ekstypes.LaunchTemplateSpecification{Id: template.Id, Version: &templateVersion}
 	if g.AMI == "" {
-		has, release := aws.ToString(l.v.Version), aws.ToString(l.v.ReleaseVersion)
+		has, release := deref(l.v.Version), deref(l.v.ReleaseVersion)
 		// With no release named, EKS takes the newest, which only an upgrade should.
 		input.Version, input.ReleaseVersion = &has, optional(cmp.Or(g.ReleaseVersion, release))
 		if target := p.targetVersion(); minor(has) < minor(target) {

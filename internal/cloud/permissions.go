@@ -113,7 +113,7 @@ func (m *permissions) anyCluster() {
 	if len(c.Admins)+len(spec.Access)+len(spec.Roles) > 0 {
 		m.eks("", "CreateAccessEntry UpdateAccessEntry DeleteAccessEntry AssociateAccessPolicy DisassociateAccessPolicy")
 	}
-	// These are looked for whether or not the blueprint still has them.
+	// These are looked for whether or not the blueprint still has them. Later calls add only actions.
 	m.allow("Profiles", "iam", "GetInstanceProfile", "", m.iam(m.ours("instance-profile/")))
 	m.allow("Queue", "sqs", "GetQueueUrl", "", Karpenter(m.b, m.account).QueueARN)
 	m.allow("Events", "events", "DescribeRule", "", m.regional("events", m.ours("rule/")))
@@ -209,8 +209,8 @@ func (m *permissions) linked() {
 
 func (m *permissions) profiles() {
 	m.eks("", "CreateAccessEntry DeleteAccessEntry")
-	m.allow("Profiles", "iam", "GetInstanceProfile",
-		"CreateInstanceProfile DeleteInstanceProfile AddRoleToInstanceProfile RemoveRoleFromInstanceProfile TagInstanceProfile UntagInstanceProfile", m.iam(m.ours("instance-profile/")))
+	m.allow("Profiles", "iam", "",
+		"CreateInstanceProfile DeleteInstanceProfile AddRoleToInstanceProfile RemoveRoleFromInstanceProfile TagInstanceProfile UntagInstanceProfile")
 }
 
 func (m *permissions) ownCluster() {
@@ -277,7 +277,6 @@ func (m *permissions) karpenter() {
 	m.profiles()
 	m.linked()
 	m.ec2("CreateTags DeleteTags")
-	m.allow("Queue", "sqs", "GetQueueUrl GetQueueAttributes ListQueueTags", "CreateQueue SetQueueAttributes DeleteQueue TagQueue UntagQueue", Karpenter(m.b, m.account).QueueARN)
-	m.allow("Events", "events", "DescribeRule ListTagsForResource ListTargetsByRule", "PutRule PutTargets RemoveTargets DeleteRule TagResource UntagResource",
-		m.regional("events", m.ours("rule/")))
+	m.allow("Queue", "sqs", "GetQueueAttributes ListQueueTags", "CreateQueue SetQueueAttributes DeleteQueue TagQueue UntagQueue")
+	m.allow("Events", "events", "ListTagsForResource ListTargetsByRule", "PutRule PutTargets RemoveTargets DeleteRule TagResource UntagResource")
 }

@@ -40,14 +40,14 @@ func refusePlaceholders(stack *middleware.Stack) error {
 		return nil
 	}
 	return stack.Initialize.Add(middleware.InitializeMiddlewareFunc("SlipwayPlaceholders",
-		func(ctx context.Context, in middleware.InitializeInput, next middleware.InitializeHandler) (middleware.InitializeOutput, middleware.Metadata, error) {
+		func(ctx context.Context, in middleware.InitializeInput, next middleware.InitializeHandler) (out middleware.InitializeOutput, meta middleware.Metadata, _ error) {
 			var input any
 			_ = json.Unmarshal([]byte(compactJSON(in.Parameters)), &input) // It is our own JSON.
 			fields := map[string]leaf{}
 			flatten(fields, "", input, false)
 			for path, field := range fields {
 				if resource := placeholderFor(path, field.shown); resource != "" {
-					return middleware.InitializeOutput{}, middleware.Metadata{}, fmt.Errorf("%w: %s holds one for %s", errPlaceholder, path[1:], resource)
+					return out, meta, fmt.Errorf("%w: %s holds one for %s", errPlaceholder, path[1:], resource)
 				}
 			}
 			return next.HandleInitialize(ctx, in)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"strings"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/iam"
 	iamtypes "github.com/aws/aws-sdk-go-v2/service/iam/types"
 
@@ -18,7 +17,7 @@ func (s *State) observeProfiles(ctx context.Context) error {
 	if s.b.Cluster.Managed() {
 		names = append(names, awsName(s.b, selfManagedRole))
 	}
-	return readAll(s, &s.profiles, withNames(s.findProfile, names))(ctx)
+	return observeAll(s, &s.profiles, withNames(s.findProfile, names))(ctx)
 }
 
 func (s *State) findProfile(ctx context.Context, name string) (*live[profileInfo], error) {
@@ -28,32 +27,27 @@ func (s *State) findProfile(ctx context.Context, name string) (*live[profileInfo
 	}
 	v := *out.InstanceProfile
 	return &live[profileInfo]{object{
-		kind: kindProfile, id: *v.Arn, tags: fromIAMTags(v.Tags),
+		resourceType: typeProfile, id: *v.Arn, tags: fromIAMTags(v.Tags),
 		tag: func(t tags) task {
 			return request(s.iam.TagInstanceProfile, iam.TagInstanceProfileInput{InstanceProfileName: &name, Tags: toIAMTags(t)})
 		},
 		untag: func(keys []string) task {
 			return request(s.iam.UntagInstanceProfile, iam.UntagInstanceProfileInput{InstanceProfileName: &name, TagKeys: keys})
 		},
-		remove: atOnce(func(ctx context.Context, _ report) error { return s.deleteProfile(ctx, v) }),
+		remove: deleteNow(s.deleteProfile(v)),
 	}, v}, nil
 }
 
-func (s *State) emptyProfile(ctx context.Context, v profileInfo) error {
-	for _, role := range v.Roles {
-		_, err := s.iam.RemoveRoleFromInstanceProfile(ctx, &iam.RemoveRoleFromInstanceProfileInput{InstanceProfileName: v.InstanceProfileName, RoleName: role.RoleName})
-		if ignoreMissing(err) != nil {
-			return err
-		}
-	}
-	return nil
+func (s *State) emptyProfile(v profileInfo) task {
+	return inTurn(mapSlice(v.Roles, func(role iamtypes.Role) task {
+		input := iam.RemoveRoleFromInstanceProfileInput{InstanceProfileName: v.InstanceProfileName, RoleName: role.RoleName}
+		return unlessGone(request(s.iam.RemoveRoleFromInstanceProfile, input))
+	})...)
 }
 
-func (s *State) deleteProfile(ctx context.Context, v profileInfo) error {
-	if err := s.emptyProfile(ctx, v); err != nil {
-		return err
-	}
-	return ignoreMissing(errOf(s.iam.DeleteInstanceProfile(ctx, &iam.DeleteInstanceProfileInput{InstanceProfileName: v.InstanceProfileName})))
+func (s *State) deleteProfile(v profileInfo) task {
+	remove := request(s.iam.DeleteInstanceProfile, iam.DeleteInstanceProfileInput{InstanceProfileName: v.InstanceProfileName})
+	return inTurn(s.emptyProfile(v), unlessGone(remove))
 }
 
 func profileKey(roleKey string) string {
@@ -63,11 +57,11 @@ func profileKey(roleKey string) string {
 // planProfile makes the instance profile of a role, under the role's name.
 func (p *planner) planProfile(roleKey string) *graph.Step {
 	name, key := awsName(p.b, roleKey), profileKey(roleKey)
-	step := declare(p, resource[profileInfo]{
-		key: key, what: "instance profile " + name, find: named(p.findProfile, name), adoptable: true,
-		seen: first(p.profiles, func(l *live[profileInfo]) bool { return *l.v.InstanceProfileName == name }),
+	step := decide(p, resource[profileInfo]{
+		key: key, what: "instance profile " + name, find: withName(p.findProfile, name), adoptable: true,
+		observed: first(p.profiles, func(l *live[profileInfo]) bool { return *l.v.InstanceProfileName == name }),
 		create: func(ctx context.Context, t tags) error {
-			return errOf(p.iam.CreateInstanceProfile(ctx, &iam.CreateInstanceProfileInput{InstanceProfileName: &name, Path: aws.String(rolePath(p.b)), Tags: toIAMTags(t)}))
+			return errOf(p.iam.CreateInstanceProfile(ctx, &iam.CreateInstanceProfileInput{InstanceProfileName: &name, Path: new(rolePath(p.b)), Tags: toIAMTags(t)}))
 		},
 		compare: func(l *live[profileInfo]) ([]edit, error) {
 			if len(l.v.Roles) > 0 {

@@ -14,18 +14,15 @@ import (
 	"github.com/eks-slipway/slipway/plan"
 )
 
-type (
-	report = graph.Report
-	task   = func(context.Context, report) error
-)
-
 // object is anything found in AWS, with the means to tag and delete it.
 type object struct {
-	kind kind
-	id   string
-	tags tags
-	// leaving means that its deletion has begun.
-	leaving bool
+	resourceType resourceType
+	id           string
+	tags         tags
+	// deleting means that its deletion has begun.
+	deleting bool
+	// deleteFailure is set if its status says that a deletion has failed.
+	deleteFailure error
 	// inCluster means that it goes when the cluster does.
 	inCluster bool
 	tag       func(tags) task
@@ -35,7 +32,7 @@ type object struct {
 }
 
 func (o *object) key() string    { return o.tags[tagResource] }
-func (o *object) String() string { return string(o.kind) + " " + o.id }
+func (o *object) String() string { return string(o.resourceType) + " " + o.id }
 
 // live is an object with all that AWS says about it.
 type live[T any] struct {
@@ -46,7 +43,7 @@ type live[T any] struct {
 func first[T any](all []*live[T], match func(*live[T]) bool) *live[T] {
 	var found *live[T]
 	for _, l := range all {
-		if match(l) && (found == nil || found.leaving && !l.leaving) {
+		if match(l) && (found == nil || found.deleting && !l.deleting) {
 			found = l
 		}
 	}
@@ -75,30 +72,10 @@ func editIf(edits []edit, changes []plan.Change, apply task) []edit {
 	return append(edits, edit{changes, apply})
 }
 
-// request makes a task of a call whose output is of no use, and whose errors with those codes are harmless.
-func request[In, Out, Options any](send func(context.Context, *In, ...func(*Options)) (Out, error), input In, harmless ...string) task {
-	// Each call gets a copy, since the SDK writes its idempotency token into the input.
-	return func(ctx context.Context, _ report) error {
-		return ignoreCode(errOf(send(ctx, new(input))), harmless...)
-	}
-}
-
-// inTurn runs tasks up to the first that fails.
-func inTurn(tasks ...task) task {
-	return func(ctx context.Context, report report) error {
-		for _, t := range tasks {
-			if err := t(ctx, report); err != nil {
-				return err
-			}
-		}
-		return nil
-	}
-}
-
 // replace deletes what cannot be edited, and makes it again.
 func (o *object) replace(create func(context.Context, tags) error, t tags) task {
 	return inTurn(o.remove, func(ctx context.Context, report report) error {
-		return persist(ctx, report, func() error { return create(ctx, t) })
+		return retry(ctx, report, func() error { return create(ctx, t) })
 	})
 }
 
@@ -111,12 +88,7 @@ func optional[T comparable](value T) *T {
 	return &value
 }
 
-func orElse[T any](p *T, fallback T) T {
-	if p == nil {
-		return fallback
-	}
-	return *p
-}
+func orElse[T any](p *T, fallback T) T { return *cmp.Or(p, &fallback) }
 
 // deref returns the zero value for nil.
 func deref[T any](p *T) T { return *cmp.Or(p, new(T)) }
@@ -172,16 +144,16 @@ type resource[T any] struct {
 	addon  string
 	at     diag.Position
 
-	// seen is what Observe found, and find reads it again. Both are nil for what is absent.
-	seen    *live[T]
-	find    func(context.Context) (*live[T], error)
-	create  func(context.Context, tags) error
-	compare func(*live[T]) ([]edit, error)
-	// settling says what keeps it from being edited, and unready what keeps it from being used.
-	settling, unready func(T) (string, error)
-	limit             time.Duration
-	// keep is told each time that it is read.
-	keep func(T)
+	// observed is what Observe found, and find reads it again. Both are nil for what is absent.
+	observed *live[T]
+	find     getter[T]
+	create   func(context.Context, tags) error
+	compare  func(*live[T]) ([]edit, error)
+	// busy says what keeps it from being edited, and notReady what keeps it from being used.
+	busy, notReady func(T) (string, error)
+	limit          time.Duration
+	// onRead is told each time that it is read.
+	onRead func(T)
 
 	// usable says whether one that is not ours will do as it is.
 	usable    func(*live[T]) bool
@@ -190,37 +162,37 @@ type resource[T any] struct {
 	inherited bool
 }
 
-// declare plans a resource's step from what was observed.
-func declare[T any](p *planner, r resource[T]) *graph.Step {
+// decide plans a resource's step from what was observed.
+func decide[T any](p *planner, r resource[T]) *graph.Step {
 	step := p.add(cmp.Or(r.step, graph.AWS.ID(r.key)), plan.None, r.what+" is up to date")
 	step.Addon = r.addon
 	apply := ops(func(ctx context.Context, report report) error { return r.apply(ctx, report, p) })
-	if r.seen != nil {
-		p.claim(&r.seen.object)
+	if r.observed != nil {
+		p.claim(&r.observed.object)
 	}
-	if r.seen == nil || r.seen.leaving {
+	if r.observed == nil || r.observed.deleting {
 		step.Action, step.Reason = plan.Create, r.what+" does not exist"
 		step.Changes = r.fields
 		step.Ops = apply
 		return step
 	}
-	p.record(r.key, r.seen.id)
+	p.record(r.key, r.observed.id)
 
-	switch use, err := r.use(p, r.seen); {
+	switch how, err := r.ownership(p, r.observed); {
 	case err != nil:
 		fix := "remove it, or take it out of the blueprint"
-		if r.adoptable && r.seen.tags[tagOwner] == "" {
+		if r.adoptable && r.observed.tags[tagOwner] == "" {
 			fix = "run up with --adopt to take it over"
 		}
 		p.failFor(r.addon, diag.NotOwned, r.at, fix, "%v", err)
 		return step
-	case use == borrowed:
+	case how == borrowed:
 		step.Reason = r.what + " is someone else's, and is used as it is"
 		return step
-	case use == adopted:
+	case how == adopted:
 		step.Action, step.Reason = plan.Adopt, r.what+" has no owner"
 	}
-	edits, err := r.edits(p, r.seen)
+	edits, err := r.edits(p, r.observed)
 	if !p.ok(err) {
 		return step
 	}
@@ -232,23 +204,23 @@ func declare[T any](p *planner, r resource[T]) *graph.Step {
 		if step.Action == plan.None {
 			step.Action, step.Reason = plan.Update, r.what+" differs from the blueprint"
 		}
-	} else if waiting, err := r.pending(r.seen.v); waiting != "" || err != nil {
+	} else if waiting, err := r.whyNotReady(r.observed.v); waiting != "" || err != nil {
 		step.Reason = r.what + " is not ready"
 		step.Trouble = step.Reason
-		step.Ops = ops(func(ctx context.Context, report report) error { return errOf(r.await(ctx, report, nil, r.pending)) })
+		step.Ops = ops(func(ctx context.Context, report report) error { return errOf(r.await(ctx, report, nil, r.whyNotReady)) })
 	}
 	return step
 }
 
-type use int
+type ownership int
 
 const (
-	owned use = iota
+	owned ownership = iota
 	borrowed
 	adopted
 )
 
-func (r resource[T]) use(p *planner, l *live[T]) (use, error) {
+func (r resource[T]) ownership(p *planner, l *live[T]) (ownership, error) {
 	switch owner := l.tags[tagOwner]; {
 	case p.owns(l.tags):
 		return owned, nil
@@ -276,25 +248,25 @@ func (r resource[T]) edits(p *planner, l *live[T]) ([]edit, error) {
 	return append(edits, more...), nil
 }
 
-func (r resource[T]) settled(v T) (string, error) {
-	if r.settling == nil {
+func (r resource[T]) whyBusy(v T) (string, error) {
+	if r.busy == nil {
 		return "", nil
 	}
-	return r.settling(v)
+	return r.busy(v)
 }
 
-func (r resource[T]) pending(v T) (string, error) {
-	if waiting, err := r.settled(v); waiting != "" || err != nil || r.unready == nil {
+func (r resource[T]) whyNotReady(v T) (string, error) {
+	if waiting, err := r.whyBusy(v); waiting != "" || err != nil || r.notReady == nil {
 		return waiting, err
 	}
-	return r.unready(v)
+	return r.notReady(v)
 }
 
 // await reads the resource until check is content. A fresh reading, if given, saves the first call.
 func (r resource[T]) await(ctx context.Context, report report, fresh *live[T], check func(T) (string, error)) (*live[T], error) {
 	var latest *live[T]
 	lastSeen := time.Now()
-	err := until(ctx, report, cmp.Or(r.limit, networkLimit), func() (waiting string, err error) {
+	err := poll(ctx, report, cmp.Or(r.limit, networkLimit), func() (waiting string, err error) {
 		latest = fresh
 		fresh = nil
 		if latest == nil {
@@ -309,8 +281,8 @@ func (r resource[T]) await(ctx context.Context, report report, fresh *live[T], c
 			return r.what + " is not listed yet", nil
 		}
 		lastSeen = time.Now()
-		if r.keep != nil {
-			r.keep(latest.v)
+		if r.onRead != nil {
+			r.onRead(latest.v)
 		}
 		return check(latest.v)
 	})
@@ -324,28 +296,28 @@ func (r resource[T]) apply(ctx context.Context, report report, p *planner) error
 		return err
 	}
 	// A refused edit starts the comparison again: whatever was in the way may have been the same edit, by a killed run.
-	err = persist(ctx, report, func() (err error) {
+	err = retry(ctx, report, func() (err error) {
 		fresh, err = r.update(ctx, report, p, fresh)
 		return err
 	})
 	if err != nil {
 		return err
 	}
-	return errOf(r.await(ctx, report, fresh, r.pending))
+	return errOf(r.await(ctx, report, fresh, r.whyNotReady))
 }
 
 // update compares and edits. It returns its reading only if no edit has made that stale.
 func (r resource[T]) update(ctx context.Context, report report, p *planner, fresh *live[T]) (*live[T], error) {
-	l, err := r.await(ctx, report, fresh, r.settled)
+	l, err := r.await(ctx, report, fresh, r.whyBusy)
 	if err != nil {
 		return nil, err
 	}
-	use, err := r.use(p, l)
+	how, err := r.ownership(p, l)
 	if err != nil {
 		return nil, err
 	}
 	p.record(r.key, l.id)
-	if use == borrowed {
+	if how == borrowed {
 		return l, nil
 	}
 	edits, err := r.edits(p, l)
@@ -362,15 +334,15 @@ func applyAll(edits []edit) task {
 // findOrCreate returns nil for a resource that it has just made.
 func (r resource[T]) findOrCreate(ctx context.Context, report report, want tags) (*live[T], error) {
 	var l *live[T]
-	err := until(ctx, report, eksLimit, func() (waiting string, err error) {
+	err := poll(ctx, report, eksLimit, func() (waiting string, err error) {
 		l, err = r.find(ctx)
-		if l != nil && l.leaving {
+		if l != nil && l.deleting {
 			waiting = "the old " + l.String() + " is still being deleted"
 		}
 		return waiting, err
 	})
 	for attempt := 1; l == nil && err == nil; attempt++ {
-		failure := persist(ctx, report, func() error { return r.create(ctx, want) })
+		failure := retry(ctx, report, func() error { return r.create(ctx, want) })
 		if !uncertain(failure) && !duplicate(failure) {
 			return nil, failure
 		}
@@ -394,56 +366,4 @@ func (r resource[T]) findSoon(ctx context.Context) (*live[T], error) {
 		}
 	}
 	return nil, nil
-}
-
-// deletion starts a deletion, and waits until find no longer returns the resource.
-// stuck, which may be nil, says why the deletion has failed.
-func deletion[T any](start task, find func(context.Context) (*live[T], error), stuck func(T) error) task {
-	return func(ctx context.Context, report report) error {
-		l, err := find(ctx)
-		if l == nil || err != nil {
-			return err
-		}
-		if !l.leaving {
-			err := persist(ctx, report, func() error {
-				err := ignoreMissing(start(ctx, report))
-				if err != nil {
-					// After a lost reply, the repeated call is refused because the first one worked.
-					if l, lookup := find(ctx); lookup == nil && (l == nil || l.leaving) {
-						return nil
-					}
-				}
-				return err
-			})
-			if err != nil {
-				return err
-			}
-		}
-		began := false
-		return until(ctx, report, eksLimit, func() (string, error) {
-			l, err := find(ctx)
-			if l == nil || err != nil {
-				return "", err
-			}
-			// The status of an earlier failed deletion may still show for a moment.
-			if stuck != nil && began {
-				err = stuck(l.v)
-			}
-			began = true
-			return l.String() + " is being deleted", err
-		})
-	}
-}
-
-// atOnce repeats a deletion that takes no time, since AWS may need a moment to see that nothing uses the resource.
-func atOnce(remove task) task {
-	return func(ctx context.Context, report report) error {
-		return until(ctx, report, propagation, func() (string, error) {
-			err := ignoreMissing(remove(ctx, report))
-			if inUse(err) || busy(err) {
-				return "it is still in use: " + errorMessage(err), nil
-			}
-			return "", err
-		})
-	}
 }

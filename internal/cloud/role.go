@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/iam"
 	iamtypes "github.com/aws/aws-sdk-go-v2/service/iam/types"
 
@@ -47,7 +46,7 @@ func fromIAMTags(list []iamtypes.Tag) tags {
 }
 
 func (s *State) listRoles(ctx context.Context) ([]iamtypes.Role, error) {
-	return pages(ctx, iam.NewListRolesPaginator(s.iam, &iam.ListRolesInput{MaxItems: aws.Int32(1000)}),
+	return pages(ctx, iam.NewListRolesPaginator(s.iam, &iam.ListRolesInput{MaxItems: int32p(1000)}),
 		func(o *iam.ListRolesOutput) []iamtypes.Role { return o.Roles })
 }
 
@@ -98,14 +97,14 @@ func (s *State) findRole(ctx context.Context, name string) (*live[roleInfo], err
 		}
 	}
 	return &live[roleInfo]{object{
-		kind: kindRole, id: *v.Arn, tags: fromIAMTags(v.Tags),
+		resourceType: typeRole, id: *v.Arn, tags: fromIAMTags(v.Tags),
 		tag: func(t tags) task {
 			return request(s.iam.TagRole, iam.TagRoleInput{RoleName: &name, Tags: toIAMTags(t)})
 		},
 		untag: func(keys []string) task {
 			return request(s.iam.UntagRole, iam.UntagRoleInput{RoleName: &name, TagKeys: keys})
 		},
-		remove: atOnce(func(ctx context.Context, report report) error { return s.deleteRole(ctx, report, name) }),
+		remove: deleteNow(func(ctx context.Context, report report) error { return s.deleteRole(ctx, report, name) }),
 	}, v}, nil
 }
 
@@ -126,9 +125,9 @@ func (s *State) deleteRole(ctx context.Context, report report, name string) erro
 	for _, listed := range profiles {
 		profile, err := s.findProfile(ctx, *listed.InstanceProfileName)
 		if profile != nil && s.ofCluster(profile.tags) {
-			err = s.deleteProfile(ctx, profile.v)
+			err = s.deleteProfile(profile.v)(ctx, report)
 		} else if profile != nil {
-			err = s.emptyProfile(ctx, profile.v)
+			err = s.emptyProfile(profile.v)(ctx, report)
 		}
 		if err != nil {
 			return err
@@ -146,21 +145,19 @@ func (s *State) policyEdits(v roleInfo, policies []string, inline string) (edits
 		}
 	}
 	if inline != "" {
-		put := request(s.iam.PutRolePolicy, iam.PutRolePolicyInput{RoleName: v.RoleName, PolicyName: aws.String(inlineName), PolicyDocument: &inline})
+		put := request(s.iam.PutRolePolicy, iam.PutRolePolicyInput{RoleName: v.RoleName, PolicyName: new(inlineName), PolicyDocument: &inline})
 		edits = editIf(edits, policyChanges("policy", v.inline[inlineName], inline), put)
 	}
 	for _, arn := range v.attached {
 		if !slices.Contains(policies, arn) {
-			edits = editIf(edits, changed("policies", arn, ""), func(ctx context.Context, _ report) error {
-				return ignoreMissing(errOf(s.iam.DetachRolePolicy(ctx, &iam.DetachRolePolicyInput{RoleName: v.RoleName, PolicyArn: &arn})))
-			})
+			edits = editIf(edits, changed("policies", arn, ""),
+				unlessGone(request(s.iam.DetachRolePolicy, iam.DetachRolePolicyInput{RoleName: v.RoleName, PolicyArn: &arn})))
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(v.inline)) {
 		if name != inlineName || inline == "" {
-			edits = editIf(edits, changed("inlinePolicies", name, ""), func(ctx context.Context, _ report) error {
-				return ignoreMissing(errOf(s.iam.DeleteRolePolicy(ctx, &iam.DeleteRolePolicyInput{RoleName: v.RoleName, PolicyName: &name})))
-			})
+			edits = editIf(edits, changed("inlinePolicies", name, ""),
+				unlessGone(request(s.iam.DeleteRolePolicy, iam.DeleteRolePolicyInput{RoleName: v.RoleName, PolicyName: &name})))
 		}
 	}
 	return edits
@@ -189,33 +186,33 @@ func (s *State) trustEC2() func() Statement {
 }
 
 func (p *planner) planRole(ctx context.Context, r role) *graph.Step {
-	if step := p.graph.Step(graph.AWS.ID(r.key)); step != nil {
+	if step := p.step(r.key); step != nil {
 		return step
 	}
 	name, boundary := awsName(p.b, r.key), boundaryARN(p.b, p.caller.Account)
-	seen := first(p.roles, func(l *live[roleInfo]) bool { return *l.v.RoleName == name })
-	if seen != nil && p.owns(seen.tags) {
-		p.immutable(in("iam", "path"), aws.ToString(seen.v.Path), rolePath(p.b))
+	observed := first(p.roles, func(l *live[roleInfo]) bool { return *l.v.RoleName == name })
+	if observed != nil && p.owns(observed.tags) {
+		p.immutable(in("iam", "path"), deref(observed.v.Path), rolePath(p.b))
 	}
 	if _, asked := p.policies[boundary]; boundary != "" && !asked && !p.policyExists(ctx, boundary) {
-		p.fail(diag.InvalidBlueprint, in("iam", "permissionsBoundary"), "create it first; give one that has a path, or one of AWS's, by its ARN",
+		p.invalid(in("iam", "permissionsBoundary"), "create it first; give one that has a path, or one of AWS's, by its ARN",
 			"there is no IAM policy %s", boundary)
 	}
 	policies := sortedSet(mapSlice(r.policies, func(name string) string { return managedPolicy(p.b, name) }))
 	if r.inline == nil {
 		r.inline = func() (string, error) { return "", nil }
 	}
-	p.checkRole(ctx, r, seen, policies)
+	p.checkRole(ctx, r, observed, policies)
 	var extra tags
 	if r.addon != "" {
 		extra = tags{tagAddon: tagValue(r.addon)}
 	}
-	return declare(p, resource[roleInfo]{
+	return decide(p, resource[roleInfo]{
 		key: r.key, what: "role " + name, addon: r.addon, at: r.at, tags: extra, fields: changed("policies", nil, policies),
-		seen: seen, find: named(p.findRole, name), adoptable: true,
+		observed: observed, find: withName(p.findRole, name), adoptable: true,
 		create: func(ctx context.Context, t tags) error {
 			return errOf(p.iam.CreateRole(ctx, &iam.CreateRoleInput{
-				RoleName: &name, Path: aws.String(rolePath(p.b)), AssumeRolePolicyDocument: aws.String(policyText(r.trust())),
+				RoleName: &name, Path: new(rolePath(p.b)), AssumeRolePolicyDocument: new(policyText(r.trust())),
 				PermissionsBoundary: optional(boundary), Tags: toIAMTags(t),
 			}))
 		},
@@ -223,13 +220,12 @@ func (p *planner) planRole(ctx context.Context, r role) *graph.Step {
 			trust := policyText(r.trust())
 			edits = editIf(edits, policyChanges("trust", unescape(l.v.AssumeRolePolicyDocument), trust),
 				request(p.iam.UpdateAssumeRolePolicy, iam.UpdateAssumeRolePolicyInput{RoleName: &name, PolicyDocument: &trust}))
-			has := aws.ToString(deref(l.v.PermissionsBoundary).PermissionsBoundaryArn)
-			edits = editIf(edits, changed("permissionsBoundary", has, boundary), func(ctx context.Context, _ report) error {
-				if boundary == "" {
-					return ignoreMissing(errOf(p.iam.DeleteRolePermissionsBoundary(ctx, &iam.DeleteRolePermissionsBoundaryInput{RoleName: &name})))
-				}
-				return errOf(p.iam.PutRolePermissionsBoundary(ctx, &iam.PutRolePermissionsBoundaryInput{RoleName: &name, PermissionsBoundary: &boundary}))
-			})
+			has := deref(deref(l.v.PermissionsBoundary).PermissionsBoundaryArn)
+			setBoundary := request(p.iam.PutRolePermissionsBoundary, iam.PutRolePermissionsBoundaryInput{RoleName: &name, PermissionsBoundary: &boundary})
+			if boundary == "" {
+				setBoundary = unlessGone(request(p.iam.DeleteRolePermissionsBoundary, iam.DeleteRolePermissionsBoundaryInput{RoleName: &name}))
+			}
+			edits = editIf(edits, changed("permissionsBoundary", has, boundary), setBoundary)
 			inline, err := r.inline()
 			if err != nil {
 				return nil, err
@@ -240,7 +236,7 @@ func (p *planner) planRole(ctx context.Context, r role) *graph.Step {
 }
 
 // checkRole finds what IAM would refuse half-way through a run.
-func (p *planner) checkRole(ctx context.Context, r role, seen *live[roleInfo], policies []string) {
+func (p *planner) checkRole(ctx context.Context, r role, observed *live[roleInfo], policies []string) {
 	fail := func(fix, format string, args ...any) {
 		p.failFor(r.addon, diag.InvalidBlueprint, r.at, fix, format, args...)
 	}
@@ -253,7 +249,7 @@ func (p *planner) checkRole(ctx context.Context, r role, seen *live[roleInfo], p
 		fail("merge some of them", "a role can have %d managed policies, not %d", maxAttached, len(policies))
 	}
 	for _, arn := range policies {
-		attached := seen != nil && slices.Contains(seen.v.attached, arn)
+		attached := observed != nil && slices.Contains(observed.v.attached, arn)
 		if r.addon != "" && !attached && !p.policyExists(ctx, arn) {
 			fail("give one of AWS's policies with its path, as in service-role/NAME, and one of your own by its ARN", "there is no IAM policy %s", arn)
 		}

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
@@ -22,10 +21,10 @@ const (
 func (s *State) findRouteTables(ctx context.Context, key string) ([]*live[ec2types.RouteTable], error) {
 	tables, err := s.listRouteTables(ctx, s.filters(key))
 	return oursOf(s, tables, func(v ec2types.RouteTable) object {
-		return s.ec2Object(kindRouteTable, v.RouteTableId, v.Tags, atOnce(func(ctx context.Context, _ report) error {
+		return s.ec2Object(typeRouteTable, v.RouteTableId, v.Tags, deleteNow(func(ctx context.Context, _ report) error {
 			// Our subnets have gone by now, though their associations may linger. Someone else's subnet keeps its routes.
 			for _, a := range v.Associations {
-				if byID(s.network.subnets, aws.ToString(a.SubnetId)) == nil {
+				if byID(s.network.subnets, deref(a.SubnetId)) == nil {
 					continue
 				}
 				if _, err := s.ec2.DisassociateRouteTable(ctx, &ec2.DisassociateRouteTableInput{AssociationId: a.RouteTableAssociationId}); ignoreMissing(err) != nil {
@@ -38,11 +37,11 @@ func (s *State) findRouteTables(ctx context.Context, key string) ([]*live[ec2typ
 }
 
 func associated(table ec2types.RouteTable, subnet string) bool {
-	return slices.ContainsFunc(table.Associations, func(a ec2types.RouteTableAssociation) bool { return aws.ToString(a.SubnetId) == subnet })
+	return slices.ContainsFunc(table.Associations, func(a ec2types.RouteTableAssociation) bool { return deref(a.SubnetId) == subnet })
 }
 
 func isMain(table ec2types.RouteTable) bool {
-	return slices.ContainsFunc(table.Associations, func(a ec2types.RouteTableAssociation) bool { return aws.ToBool(a.Main) })
+	return slices.ContainsFunc(table.Associations, func(a ec2types.RouteTableAssociation) bool { return deref(a.Main) })
 }
 
 // tierOf calls a subnet public if its route table, or else the VPC's main one, leads to an internet gateway.
@@ -59,7 +58,7 @@ func tierOf(subnet string, tables []ec2types.RouteTable) string {
 
 func routeTarget(table ec2types.RouteTable, destination string) string {
 	for _, r := range table.Routes {
-		if aws.ToString(cmp.Or(r.DestinationCidrBlock, r.DestinationIpv6CidrBlock)) == destination {
+		if deref(cmp.Or(r.DestinationCidrBlock, r.DestinationIpv6CidrBlock)) == destination {
 			return orElse(cmp.Or(r.NatGatewayId, r.EgressOnlyInternetGatewayId, r.GatewayId, r.TransitGatewayId, r.NetworkInterfaceId), "another target")
 		}
 	}
@@ -94,12 +93,12 @@ func (p *planner) planPrivateRoutes(slot int) {
 // Routes to other destinations, such as a peering's, are left alone.
 func (p *planner) planRouteTable(key string, routes map[string]string, subnets []string) {
 	destinations := slices.Sorted(maps.Keys(routes))
-	step := declare(p, resource[ec2types.RouteTable]{
+	step := decide(p, resource[ec2types.RouteTable]{
 		key: key, what: "the route table", tags: p.nameTag(key),
-		seen: byKey(p.network.routeTables, key), find: one(p.findRouteTables, key),
+		observed: byKey(p.network.routeTables, key), find: withKey(p.findRouteTables, key),
 		create: func(ctx context.Context, t tags) error {
 			return errOf(p.ec2.CreateRouteTable(ctx, &ec2.CreateRouteTableInput{
-				VpcId: aws.String(p.id(vpcKey)), TagSpecifications: tagSpec(ec2types.ResourceTypeRouteTable, t),
+				VpcId: new(p.id(vpcKey)), TagSpecifications: tagSpec(ec2types.ResourceTypeRouteTable, t),
 			}, onceEC2))
 		},
 		compare: func(l *live[ec2types.RouteTable]) (edits []edit, _ error) {
@@ -122,9 +121,7 @@ func (p *planner) planRouteTable(key string, routes map[string]string, subnets [
 			return edits, nil
 		},
 	})
-	for _, subnet := range subnets {
-		step.Need(graph.AWS.ID(subnet), "it serves the subnet")
-	}
+	needAll(step, mapSlice(subnets, p.step), "it serves the subnet")
 	for _, destination := range destinations {
 		if routes[destination] != "" {
 			step.Need(graph.AWS.ID(routes[destination]), "it routes to the gateway")
@@ -170,7 +167,7 @@ func (s *State) associate(ctx context.Context, table, subnet string) error {
 	tables, err := s.listRouteTables(ctx, filter("association.subnet-id", subnet))
 	for _, t := range tables {
 		for _, a := range t.Associations {
-			if aws.ToString(a.SubnetId) == subnet && aws.ToString(t.RouteTableId) != table {
+			if deref(a.SubnetId) == subnet && deref(t.RouteTableId) != table {
 				return errOf(s.ec2.ReplaceRouteTableAssociation(ctx, &ec2.ReplaceRouteTableAssociationInput{
 					AssociationId: a.RouteTableAssociationId, RouteTableId: &table,
 				}))

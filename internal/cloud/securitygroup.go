@@ -7,32 +7,30 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
-	"github.com/eks-slipway/slipway/diag"
 	"github.com/eks-slipway/slipway/internal/graph"
 )
 
 func (s *State) removeSecurityGroup(id *string) task {
-	return s.whenFree("group-id", id, request(s.ec2.DeleteSecurityGroup, ec2.DeleteSecurityGroupInput{GroupId: id}))
+	return s.deleteWhenFree("group-id", id, request(s.ec2.DeleteSecurityGroup, ec2.DeleteSecurityGroupInput{GroupId: id}))
 }
 
 func (s *State) findSecurityGroups(ctx context.Context, key string) ([]*live[ec2types.SecurityGroup], error) {
 	groups, err := s.listSecurityGroups(ctx, s.filters(key))
 	return oursOf(s, groups, func(v ec2types.SecurityGroup) object {
-		return s.ec2Object(kindSecurityGroup, v.GroupId, v.Tags, s.removeSecurityGroup(v.GroupId))
+		return s.ec2Object(typeSecurityGroup, v.GroupId, v.Tags, s.removeSecurityGroup(v.GroupId))
 	}), err
 }
 
 func (p *planner) planSecurityGroup(key, description string) {
-	declare(p, resource[ec2types.SecurityGroup]{
+	decide(p, resource[ec2types.SecurityGroup]{
 		key: key, what: "the security group", tags: p.nameTag(key),
-		seen: byKey(p.network.securityGroups, key), find: one(p.findSecurityGroups, key),
+		observed: byKey(p.network.securityGroups, key), find: withKey(p.findSecurityGroups, key),
 		create: func(ctx context.Context, t tags) error {
 			return errOf(p.ec2.CreateSecurityGroup(ctx, &ec2.CreateSecurityGroupInput{
-				GroupName: aws.String(awsName(p.b, key)), Description: &description, VpcId: aws.String(p.id(vpcKey)),
+				GroupName: new(awsName(p.b, key)), Description: &description, VpcId: new(p.id(vpcKey)),
 				TagSpecifications: tagSpec(ec2types.ResourceTypeSecurityGroup, t),
 			}))
 		},
@@ -46,17 +44,17 @@ func (s *State) listRules(ctx context.Context, filters []ec2types.Filter) ([]ec2
 		})
 }
 
-func (s *State) revoke(ctx context.Context, v ec2types.SecurityGroupRule) error {
-	ids := []string{aws.ToString(v.SecurityGroupRuleId)}
-	if aws.ToBool(v.IsEgress) {
-		return ignoreMissing(errOf(s.ec2.RevokeSecurityGroupEgress(ctx, &ec2.RevokeSecurityGroupEgressInput{GroupId: v.GroupId, SecurityGroupRuleIds: ids})))
+func (s *State) revoke(v ec2types.SecurityGroupRule) task {
+	ids := []string{deref(v.SecurityGroupRuleId)}
+	if deref(v.IsEgress) {
+		return request(s.ec2.RevokeSecurityGroupEgress, ec2.RevokeSecurityGroupEgressInput{GroupId: v.GroupId, SecurityGroupRuleIds: ids})
 	}
-	return ignoreMissing(errOf(s.ec2.RevokeSecurityGroupIngress(ctx, &ec2.RevokeSecurityGroupIngressInput{GroupId: v.GroupId, SecurityGroupRuleIds: ids})))
+	return request(s.ec2.RevokeSecurityGroupIngress, ec2.RevokeSecurityGroupIngressInput{GroupId: v.GroupId, SecurityGroupRuleIds: ids})
 }
 
 func (s *State) ruleObject(v ec2types.SecurityGroupRule) object {
-	o := s.ec2Object(kindRule, v.SecurityGroupRuleId, v.Tags, atOnce(func(ctx context.Context, _ report) error { return s.revoke(ctx, v) }))
-	o.inCluster = aws.ToString(v.GroupId) == s.Facts().SecurityGroup
+	o := s.ec2Object(typeRule, v.SecurityGroupRuleId, v.Tags, deleteNow(s.revoke(v)))
+	o.inCluster = deref(v.GroupId) == s.Facts().SecurityGroup
 	return o
 }
 
@@ -83,8 +81,8 @@ func (r rule) matches(v ec2types.SecurityGroupRule) bool {
 	if v.ReferencedGroupInfo != nil {
 		from = v.ReferencedGroupInfo.GroupId
 	}
-	return !aws.ToBool(v.IsEgress) && aws.ToString(v.IpProtocol) == "tcp" && aws.ToString(from) == r.cidr+r.source &&
-		int(aws.ToInt32(v.FromPort)) == r.port && int(aws.ToInt32(v.ToPort)) == r.port
+	return !deref(v.IsEgress) && deref(v.IpProtocol) == "tcp" && deref(from) == r.cidr+r.source &&
+		int(deref(v.FromPort)) == r.port && int(deref(v.ToPort)) == r.port
 }
 
 func (p *planner) planRule(ctx context.Context, r rule) *graph.Step {
@@ -98,15 +96,15 @@ func (p *planner) planRule(ctx context.Context, r rule) *graph.Step {
 		}
 		return nil, ignoreMissing(err)
 	}
-	seen, err := find(ctx)
+	observed, err := find(ctx)
 	p.ok(err)
-	return declare(p, resource[ec2types.SecurityGroupRule]{
+	return decide(p, resource[ec2types.SecurityGroupRule]{
 		key:  fmt.Sprintf("rule/%s/%d/%s", r.purpose, r.port, r.cidr+r.source),
-		what: fmt.Sprintf("the rule for port %d from %s", r.port, r.cidr+r.source), seen: seen, find: find,
+		what: fmt.Sprintf("the rule for port %d from %s", r.port, r.cidr+r.source), observed: observed, find: find,
 		usable: func(*live[ec2types.SecurityGroupRule]) bool { return true },
 		create: func(ctx context.Context, t tags) error {
-			port := aws.Int32(int32(r.port))
-			permission := ec2types.IpPermission{IpProtocol: aws.String("tcp"), FromPort: port, ToPort: port}
+			port := int32p(r.port)
+			permission := ec2types.IpPermission{IpProtocol: new("tcp"), FromPort: port, ToPort: port}
 			switch {
 			case r.source != "":
 				permission.UserIdGroupPairs = []ec2types.UserIdGroupPair{{GroupId: &r.source}}
@@ -116,7 +114,7 @@ func (p *planner) planRule(ctx context.Context, r rule) *graph.Step {
 				permission.IpRanges = []ec2types.IpRange{{CidrIp: &r.cidr}}
 			}
 			return errOf(p.ec2.AuthorizeSecurityGroupIngress(ctx, &ec2.AuthorizeSecurityGroupIngressInput{
-				GroupId: aws.String(r.group()), IpPermissions: []ec2types.IpPermission{permission},
+				GroupId: new(r.group()), IpPermissions: []ec2types.IpPermission{permission},
 				TagSpecifications: tagSpec(ec2types.ResourceTypeSecurityGroupRule, t),
 			}))
 		},
@@ -138,7 +136,7 @@ func (p *planner) planClusterRules(ctx context.Context) {
 	}
 	groups, err := p.listSecurityGroups(ctx, slices.Concat(filter("group-id", nodes), filter("vpc-id", p.Facts().VPCID)))
 	if p.ok(err) && len(groups) == 0 {
-		p.fail(diag.InvalidBlueprint, in("network", "nodeSecurityGroup"), "check the id", "%s is not in the cluster's VPC, %s", nodes, p.Facts().VPCID)
+		p.invalid(in("network", "nodeSecurityGroup"), "check the id", "%s is not in the cluster's VPC, %s", nodes, p.Facts().VPCID)
 	}
 	for _, port := range sortedSet(p.spec.WebhookPorts) {
 		step := p.planRule(ctx, rule{purpose: "webhook", group: func() string { return nodes }, port: port, source: p.Facts().SecurityGroup})

@@ -16,27 +16,27 @@ func (o *object) addon() string {
 		return name
 	}
 	key := o.key()
-	if o.kind == kindEventRule || o.kind == kindDiscovery || o.kind == kindQueue ||
-		key == karpenterRole || key == profileKey(karpenterRole) || o.kind == kindAccess && strings.Contains(key, "-karpenter-node-") {
+	if o.resourceType == typeEventRule || o.resourceType == typeDiscovery || o.resourceType == typeQueue ||
+		key == karpenterRole || key == profileKey(karpenterRole) || o.resourceType == typeAccess && strings.Contains(key, "-karpenter-node-") {
 		return karpenterAddon
 	}
 	return ""
 }
 
-// released reports whether a resource serves an add-on that the blueprint lets go of.
-func (p *planner) released(o *object) bool {
+// unmanaged reports whether a resource serves an add-on that the blueprint lets go of.
+func (p *planner) unmanaged(o *object) bool {
 	return o.addon() != "" && slices.Contains(p.spec.Unmanaged, o.addon())
 }
 
 // staysAsOthers reports whether a resource will, after this run, exist and serve someone else.
 func (p *planner) staysAsOthers(o *object) bool {
-	return !p.owns(o.tags) || p.released(o) || slices.Contains(p.staying, o.addon())
+	return !p.owns(o.tags) || p.unmanaged(o) || slices.Contains(p.staying, o.addon())
 }
 
 // spareCore splits off the add-ons that a cluster which lives on cannot do without, and their identities.
 func (p *planner) spareCore(objects []*object) (rest []*object, spared []string) {
 	for _, o := range objects {
-		if o.kind == kindAddon && o.tags[tagCore] != "" {
+		if o.resourceType == typeAddon && o.tags[tagCore] != "" {
 			p.staying = append(p.staying, o.addon())
 		}
 	}
@@ -44,14 +44,14 @@ func (p *planner) spareCore(objects []*object) (rest []*object, spared []string)
 	return rest, mapSlice(core, func(o *object) string { return o.String() + " (the cluster needs it)" })
 }
 
-// planReleases takes our tags off what serves an unmanaged add-on, and changes nothing else of it.
-func (p *planner) planReleases(objects []*object) {
+// planUntagging takes our tags off what serves an unmanaged add-on, and changes nothing else of it.
+func (p *planner) planUntagging(objects []*object) {
 	for _, o := range objects {
-		if !p.released(o) || p.claimed[o.String()] {
+		if !p.unmanaged(o) || p.claimed[o.String()] {
 			continue
 		}
 		p.claim(o)
-		step := p.add(p.freeID(o), plan.Update, o.String()+" is no longer managed, and stays as it is")
+		step := p.add(p.unusedStepID(o), plan.Update, o.String()+" is no longer managed, and stays as it is")
 		step.Addon = o.addon()
 		ours := slices.DeleteFunc(o.tags.keys(), func(key string) bool { return !strings.HasPrefix(key, tagPrefix) })
 		step.Ops = ops(o.untag(ours))
@@ -62,13 +62,13 @@ func (p *planner) planReleases(objects []*object) {
 func (p *planner) usedByOthers(o *object) string {
 	var users []string
 	switch {
-	case o.kind == kindAddon && o.id == identityAgent && !p.Facts().AutoMode:
+	case o.resourceType == typeAddon && o.id == identityAgent && !p.Facts().AutoMode:
 		for _, l := range p.children.associations {
 			if p.staysAsOthers(&l.object) {
 				users = append(users, *l.v.Namespace+"/"+*l.v.ServiceAccount)
 			}
 		}
-	case o.kind == kindProvider && o.id == p.providerARN():
+	case o.resourceType == typeOIDCProvider && o.id == p.providerARN():
 		for _, arn := range p.federated {
 			if role := byID(p.roles, arn); role == nil || p.staysAsOthers(&role.object) {
 				users = append(users, arn)
@@ -86,7 +86,7 @@ func (p *planner) spareShared(objects []*object) (rest []*object, spared []strin
 			rest = append(rest, o)
 			continue
 		}
-		p.add(p.freeID(o), plan.None, o.String()+" stays for "+users)
+		p.add(p.unusedStepID(o), plan.None, o.String()+" stays for "+users)
 		spared = append(spared, o.String()+" (used by "+users+")")
 	}
 	return rest, spared

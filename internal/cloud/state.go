@@ -10,7 +10,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
 	ekstypes "github.com/aws/aws-sdk-go-v2/service/eks/types"
 	"golang.org/x/sync/errgroup"
 
@@ -30,7 +29,7 @@ type State struct {
 	roles      []*live[roleInfo]
 	profiles   []*live[profileInfo]
 	templates  []*live[templateInfo]
-	scalers    []*live[scalerInfo]
+	asgs       []*live[asgInfo]
 	provider   *live[nothing]
 	logGroup   *live[int]
 	key        *live[keyInfo]
@@ -43,8 +42,8 @@ type State struct {
 	spared []string
 	// purge is the latest plan's Spec.Purge.
 	purge []string
-	// held is set by HoldVersion.
-	held bool
+	// versionHeld is set by HoldVersion.
+	versionHeld bool
 
 	mu sync.Mutex
 	// ours is every object that carries our tags.
@@ -84,7 +83,7 @@ func (c *Client) Observe(ctx context.Context, b *blueprint.Blueprint) (*State, e
 			"account %s has no EKS cluster called %s in %s", caller.Account, b.Name, b.Cluster.Region).
 			WithFix("check the name, the region and the credentials, or remove existing to have it made")}
 	}
-	if err := together(ctx, s.observeNetwork, s.observeChildren, s.observeAccount); err != nil {
+	if err := readTogether(ctx, s.observeNetwork, s.observeChildren, s.observeAccount); err != nil {
 		return nil, fmt.Errorf("read account %s: %w", caller.Account, err)
 	}
 	slices.SortFunc(s.ours, func(a, b *object) int { return strings.Compare(a.key()+" "+a.id, b.key()+" "+b.id) })
@@ -99,7 +98,7 @@ func (c *Client) Describe(ctx context.Context, name string) (Facts, error) {
 		return Facts{}, fmt.Errorf("read cluster %s: %w", name, err)
 	}
 	if l != nil {
-		s.keepCluster(l.v)
+		s.recordCluster(l.v)
 	}
 	return s.Facts(), nil
 }
@@ -111,26 +110,26 @@ func (s *State) observeAccount(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	note(s, s.roles...)
+	recordOurs(s, s.roles...)
 	has := func(key string) bool { return byKey(s.roles, key) != nil }
-	reads := []func(context.Context) error{
-		readOne(s, &s.provider, s.findProvider),
-		ifAllowed(has(selfManagedRole) || has(karpenterRole), s.observeProfiles),
-		ifAllowed(has(karpenterRole), s.observeKarpenter),
+	reads := []reader{
+		observeOne(s, &s.provider, s.findOIDCProvider),
+		optionalRead(has(selfManagedRole) || has(karpenterRole), s.observeProfiles),
+		optionalRead(has(karpenterRole), s.observeKarpenter),
 	}
 	if c := s.b.Cluster; c.Managed() {
-		note(s, s.cluster)
-		reads = append(reads, readAll(s, &s.templates, s.findTemplates), readOne(s, &s.logGroup, s.findLogGroup))
-		reads = append(reads, ifAllowed(has(selfManagedRole), readAll(s, &s.scalers, s.findScalers)))
+		recordOurs(s, s.cluster)
+		reads = append(reads, observeAll(s, &s.templates, s.findTemplates), observeOne(s, &s.logGroup, s.findLogGroup))
+		reads = append(reads, optionalRead(has(selfManagedRole), observeAll(s, &s.asgs, s.findASGs)))
 		if c.KMSKey == createKey || has(clusterRole) && (s.cluster == nil || len(s.cluster.v.EncryptionConfig) > 0) {
-			reads = append(reads, readOne(s, &s.key, s.findKey))
+			reads = append(reads, observeOne(s, &s.key, s.findKey))
 		}
 	}
-	return together(ctx, reads...)
+	return readTogether(ctx, reads...)
 }
 
-// ifAllowed lets a read that is not required be denied: a caller who may not see such resources has made none.
-func ifAllowed(required bool, read func(context.Context) error) func(context.Context) error {
+// optionalRead lets a read that is not required be denied: a caller who may not see such resources has made none.
+func optionalRead(required bool, read reader) reader {
 	return func(ctx context.Context) error {
 		err := read(ctx)
 		if !required && denied(err) {
@@ -140,7 +139,7 @@ func ifAllowed(required bool, read func(context.Context) error) func(context.Con
 	}
 }
 
-func together(ctx context.Context, reads ...func(context.Context) error) error {
+func readTogether(ctx context.Context, reads ...reader) error {
 	g, ctx := errgroup.WithContext(ctx)
 	g.SetLimit(concurrentReads)
 	for _, read := range reads {
@@ -152,35 +151,41 @@ func together(ctx context.Context, reads ...func(context.Context) error) error {
 // findEach reads several resources at once, and leaves out those that have gone.
 func findEach[In, T any](ctx context.Context, inputs []In, find func(context.Context, In) (*live[T], error)) ([]*live[T], error) {
 	found := make([]*live[T], len(inputs))
-	var reads []func(context.Context) error
+	var reads []reader
 	for i, input := range inputs {
 		reads = append(reads, func(ctx context.Context) (err error) {
 			found[i], err = find(ctx, input)
 			return err
 		})
 	}
-	err := together(ctx, reads...)
+	err := readTogether(ctx, reads...)
 	return slices.DeleteFunc(found, func(l *live[T]) bool { return l == nil }), err
 }
 
-// finder lists our resources of one kind: those with a key, or all for "".
+// reader fills in a part of the State.
+type reader = func(context.Context) error
+
+// getter reads one resource, which is nil if it is absent.
+type getter[T any] func(context.Context) (*live[T], error)
+
+// finder lists our resources of one type: those with a key, or all for "".
 type finder[T any] func(ctx context.Context, key string) ([]*live[T], error)
 
-func one[T any](find finder[T], key string) func(context.Context) (*live[T], error) {
+func withKey[T any](find finder[T], key string) getter[T] {
 	return func(ctx context.Context) (*live[T], error) {
 		all, err := find(ctx, key)
 		return byKey(all, key), err
 	}
 }
 
-func withID[T any](find finder[T], id *string) func(context.Context) (*live[T], error) {
+func withID[T any](find finder[T], id *string) getter[T] {
 	return func(ctx context.Context) (*live[T], error) {
 		all, err := find(ctx, "")
-		return first(all, func(l *live[T]) bool { return l.id == *id }), err
+		return byID(all, *id), err
 	}
 }
 
-func named[T any](find func(context.Context, string) (*live[T], error), name string) func(context.Context) (*live[T], error) {
+func withName[T any](find func(context.Context, string) (*live[T], error), name string) getter[T] {
 	return func(ctx context.Context) (*live[T], error) { return find(ctx, name) }
 }
 
@@ -188,24 +193,24 @@ func withNames[T any](find func(context.Context, string) (*live[T], error), name
 	return func(ctx context.Context, _ string) ([]*live[T], error) { return findEach(ctx, names, find) }
 }
 
-func readAll[T any](s *State, into *[]*live[T], find finder[T]) func(context.Context) error {
+func observeAll[T any](s *State, into *[]*live[T], find finder[T]) reader {
 	return func(ctx context.Context) (err error) {
 		*into, err = find(ctx, "")
-		note(s, *into...)
+		recordOurs(s, *into...)
 		return err
 	}
 }
 
-func readOne[T any](s *State, into **live[T], find func(context.Context) (*live[T], error)) func(context.Context) error {
+func observeOne[T any](s *State, into **live[T], find getter[T]) reader {
 	return func(ctx context.Context) (err error) {
 		*into, err = find(ctx)
-		note(s, *into)
+		recordOurs(s, *into)
 		return err
 	}
 }
 
-// note adds to the inventory those that are ours. Nothing else is ever deleted but by the sweep.
-func note[T any](s *State, found ...*live[T]) {
+// recordOurs adds to the inventory those that are ours. Nothing else is ever deleted but by the sweep.
+func recordOurs[T any](s *State, found ...*live[T]) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, l := range found {
@@ -213,7 +218,7 @@ func note[T any](s *State, found ...*live[T]) {
 			continue
 		}
 		s.ours = append(s.ours, &l.object)
-		if _, known := s.ids[l.key()]; !known && !l.leaving {
+		if _, known := s.ids[l.key()]; !known && !l.deleting {
 			s.ids[l.key()] = l.id
 		}
 	}
@@ -235,7 +240,7 @@ func (s *State) id(key string) string {
 	return placeholderID(key)
 }
 
-func (s *State) keepCluster(c clusterInfo) {
+func (s *State) recordCluster(c clusterInfo) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.current = &c.Cluster
@@ -255,26 +260,26 @@ func (s *State) Facts() Facts {
 	f.Ours = s.owns(c.Tags)
 	f.Status = string(c.Status)
 	f.Active = c.Status == ekstypes.ClusterStatusActive || c.Status == ekstypes.ClusterStatusUpdating
-	f.ARN, f.Version = aws.ToString(c.Arn), aws.ToString(c.Version)
+	f.ARN, f.Version = deref(c.Arn), deref(c.Version)
 	f.VPCID = orElse(deref(c.ResourcesVpcConfig).VpcId, f.VPCID)
 	if c.Status == ekstypes.ClusterStatusDeleting && s.b.Cluster.Managed() {
 		// Its successor will have another address, issuer and security group, and nothing may be planned for these.
 		return f
 	}
-	f.Server = aws.ToString(c.Endpoint)
-	f.AutoMode = aws.ToBool(deref(c.ComputeConfig).Enabled)
+	f.Server = deref(c.Endpoint)
+	f.AutoMode = deref(deref(c.ComputeConfig).Enabled)
 	if c.CertificateAuthority != nil {
 		// A certificate that does not decode is reported by whoever connects with it.
-		f.CA, _ = base64.StdEncoding.DecodeString(aws.ToString(c.CertificateAuthority.Data))
+		f.CA, _ = base64.StdEncoding.DecodeString(deref(c.CertificateAuthority.Data))
 	}
-	f.OIDCIssuer = aws.ToString(deref(deref(c.Identity).Oidc).Issuer)
+	f.OIDCIssuer = deref(deref(deref(c.Identity).Oidc).Issuer)
 	if v := c.ResourcesVpcConfig; v != nil {
-		f.SubnetIDs, f.SecurityGroup = v.SubnetIds, aws.ToString(v.ClusterSecurityGroupId)
+		f.SubnetIDs, f.SecurityGroup = v.SubnetIds, deref(v.ClusterSecurityGroupId)
 		f.Private = !v.EndpointPublicAccess
 		f.Restricted = len(v.PublicAccessCidrs) > 0 && !slices.Contains(v.PublicAccessCidrs, anyIPv4)
 	}
 	network := deref(c.KubernetesNetworkConfig)
 	f.IPFamily = string(network.IpFamily)
-	f.ServiceCIDR = aws.ToString(cmp.Or(network.ServiceIpv6Cidr, network.ServiceIpv4Cidr))
+	f.ServiceCIDR = deref(cmp.Or(network.ServiceIpv6Cidr, network.ServiceIpv4Cidr))
 	return f
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing"
@@ -14,8 +13,8 @@ import (
 	elbv2types "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
 )
 
-// clusterMarks are the tags by which EKS and controllers say that they made something for this cluster.
-func (s *State) clusterMarks() tags {
+// controllerTags are the tags by which EKS and controllers say that they made something for this cluster.
+func (s *State) controllerTags() tags {
 	name := s.b.Name
 	return tags{
 		"kubernetes.io/cluster/" + name: "owned", "KubernetesCluster": name, "aws:eks:cluster-name": name, "eks:eks-cluster-name": name,
@@ -28,7 +27,7 @@ func (s *State) ofCluster(t tags) bool {
 	if t[tagOwner] != "" && !s.owns(t) {
 		return false
 	}
-	for key, value := range s.clusterMarks() {
+	for key, value := range s.controllerTags() {
 		if t[key] == value {
 			return true
 		}
@@ -36,14 +35,16 @@ func (s *State) ofCluster(t tags) bool {
 	return false
 }
 
-// marked selects what may be the cluster's. ofCluster decides.
-func (s *State) marked() []ec2types.Filter { return filter("tag-key", s.clusterMarks().keys()...) }
+// controllerFilter selects what may be the cluster's. ofCluster decides.
+func (s *State) controllerFilter() []ec2types.Filter {
+	return filter("tag-key", s.controllerTags().keys()...)
+}
 
 // sweepObject stands for all that controllers made for the cluster and had no chance to remove.
 func (s *State) sweepObject() *object {
 	vpc := s.Facts().VPCID
-	sweeps := []func(context.Context, report, string) error{s.sweepBalancers, s.sweepInstances, s.sweepInterfaces, s.sweepGroups}
-	return &object{kind: kindSweep, id: s.b.Name, tags: tags{tagResource: "sweep"}, remove: func(ctx context.Context, report report) error {
+	sweeps := []func(context.Context, report, string) error{s.sweepLoadBalancers, s.sweepInstances, s.sweepInterfaces, s.sweepSecurityGroups}
+	return &object{resourceType: typeSweep, id: s.b.Name, tags: tags{tagResource: "sweep"}, remove: func(ctx context.Context, report report) error {
 		if vpc != "" {
 			for _, sweep := range sweeps {
 				if err := sweep(ctx, report, vpc); err != nil {
@@ -51,15 +52,15 @@ func (s *State) sweepObject() *object {
 				}
 			}
 		}
-		return s.sweepTemplates(ctx)
+		return s.sweepTemplates(ctx, report)
 	}}
 }
 
 // elbTagBatch is the most resources whose tags one call returns.
 const elbTagBatch = 20
 
-// findBalancers returns the VPC's load balancers of both generations, with their names.
-func (s *State) findBalancers(ctx context.Context, vpc string) ([]*live[string], error) {
+// findLoadBalancers returns the VPC's load balancers of both generations, with their names.
+func (s *State) findLoadBalancers(ctx context.Context, vpc string) ([]*live[string], error) {
 	var found []*live[string]
 	modern, err := pages(ctx, elbv2.NewDescribeLoadBalancersPaginator(s.elbv2, &elbv2.DescribeLoadBalancersInput{}),
 		func(o *elbv2.DescribeLoadBalancersOutput) []elbv2types.LoadBalancer { return o.LoadBalancers })
@@ -67,9 +68,9 @@ func (s *State) findBalancers(ctx context.Context, vpc string) ([]*live[string],
 		return nil, err
 	}
 	for _, v := range modern {
-		if aws.ToString(v.VpcId) == vpc {
+		if deref(v.VpcId) == vpc {
 			remove := request(s.elbv2.DeleteLoadBalancer, elbv2.DeleteLoadBalancerInput{LoadBalancerArn: v.LoadBalancerArn})
-			found = append(found, &live[string]{object{kind: "load balancer", id: *v.LoadBalancerArn, remove: atOnce(remove)}, aws.ToString(v.LoadBalancerName)})
+			found = append(found, &live[string]{object{resourceType: "load balancer", id: *v.LoadBalancerArn, remove: deleteNow(remove)}, deref(v.LoadBalancerName)})
 		}
 	}
 	if err := s.readELBTags(ctx, found); err != nil {
@@ -80,7 +81,7 @@ func (s *State) findBalancers(ctx context.Context, vpc string) ([]*live[string],
 			return o.LoadBalancerDescriptions
 		})
 	for _, v := range classic {
-		if aws.ToString(v.VPCId) != vpc {
+		if deref(v.VPCId) != vpc {
 			continue
 		}
 		out, err := s.elb.DescribeTags(ctx, &elb.DescribeTagsInput{LoadBalancerNames: []string{*v.LoadBalancerName}})
@@ -90,7 +91,7 @@ func (s *State) findBalancers(ctx context.Context, vpc string) ([]*live[string],
 			return nil, err
 		}
 		remove := request(s.elb.DeleteLoadBalancer, elb.DeleteLoadBalancerInput{LoadBalancerName: v.LoadBalancerName})
-		o := object{kind: "classic load balancer", id: *v.LoadBalancerName, remove: atOnce(remove)}
+		o := object{resourceType: "classic load balancer", id: *v.LoadBalancerName, remove: deleteNow(remove)}
 		for _, d := range out.TagDescriptions {
 			o.tags = tagMap(d.Tags, func(t elbtypes.Tag) (*string, *string) { return t.Key, t.Value })
 		}
@@ -107,7 +108,7 @@ func (s *State) readELBTags(ctx context.Context, all []*live[string]) error {
 			return err
 		}
 		for _, d := range out.TagDescriptions {
-			if l := byID(batch, aws.ToString(d.ResourceArn)); l != nil {
+			if l := byID(batch, deref(d.ResourceArn)); l != nil {
 				l.tags = tagMap(d.Tags, func(t elbv2types.Tag) (*string, *string) { return t.Key, t.Value })
 			}
 		}
@@ -115,8 +116,8 @@ func (s *State) readELBTags(ctx context.Context, all []*live[string]) error {
 	return nil
 }
 
-func (s *State) sweepBalancers(ctx context.Context, report report, vpc string) error {
-	balancers, err := s.findBalancers(ctx, vpc)
+func (s *State) sweepLoadBalancers(ctx context.Context, report report, vpc string) error {
+	balancers, err := s.findLoadBalancers(ctx, vpc)
 	if err != nil {
 		return err
 	}
@@ -127,9 +128,9 @@ func (s *State) sweepBalancers(ctx context.Context, report report, vpc string) e
 	}
 	var targets []*live[string]
 	for _, v := range groups {
-		if aws.ToString(v.VpcId) == vpc {
+		if deref(v.VpcId) == vpc {
 			remove := request(s.elbv2.DeleteTargetGroup, elbv2.DeleteTargetGroupInput{TargetGroupArn: v.TargetGroupArn})
-			targets = append(targets, &live[string]{object: object{kind: "target group", id: *v.TargetGroupArn, remove: atOnce(remove)}})
+			targets = append(targets, &live[string]{object: object{resourceType: "target group", id: *v.TargetGroupArn, remove: deleteNow(remove)}})
 		}
 	}
 	if err := s.readELBTags(ctx, targets); err != nil {
@@ -148,8 +149,9 @@ func (s *State) sweepBalancers(ctx context.Context, report report, vpc string) e
 
 // sweepInstances ends the nodes that Karpenter left. Those of someone's Auto Scaling group would only come back.
 func (s *State) sweepInstances(ctx context.Context, report report, vpc string) error {
-	return until(ctx, report, networkLimit, func() (string, error) {
-		reservations, err := pages(ctx, ec2.NewDescribeInstancesPaginator(s.ec2, &ec2.DescribeInstancesInput{Filters: slices.Concat(filter("vpc-id", vpc), s.marked())}),
+	return poll(ctx, report, networkLimit, func() (string, error) {
+		input := &ec2.DescribeInstancesInput{Filters: append(filter("vpc-id", vpc), s.controllerFilter()...)}
+		reservations, err := pages(ctx, ec2.NewDescribeInstancesPaginator(s.ec2, input),
 			func(o *ec2.DescribeInstancesOutput) []ec2types.Reservation { return o.Reservations })
 		var left, running []string
 		for _, r := range reservations {
@@ -173,7 +175,7 @@ func (s *State) sweepInstances(ctx context.Context, report report, vpc string) e
 
 // leaked reports whether an interface is one that the cluster's CNI or control plane left detached.
 func (s *State) leaked(v ec2types.NetworkInterface) bool {
-	return s.hadCluster() && v.Status == ec2types.NetworkInterfaceStatusAvailable && !aws.ToBool(v.RequesterManaged) && s.ofCluster(fromEC2Tags(v.TagSet))
+	return s.hadCluster() && v.Status == ec2types.NetworkInterfaceStatusAvailable && !deref(v.RequesterManaged) && s.ofCluster(fromEC2Tags(v.TagSet))
 }
 
 func (s *State) deleteInterface(ctx context.Context, v ec2types.NetworkInterface) error {
@@ -192,15 +194,15 @@ func (s *State) sweepInterfaces(ctx context.Context, _ report, vpc string) error
 	return err
 }
 
-func (s *State) sweepGroups(ctx context.Context, report report, vpc string) error {
+func (s *State) sweepSecurityGroups(ctx context.Context, report report, vpc string) error {
 	groups, err := s.listSecurityGroups(ctx, filter("vpc-id", vpc))
 	_, named := referencesOf(s.b.Cluster)
 	var ids []string
 	for _, v := range groups {
 		// A group that the blueprint names was there before the cluster, whatever its maker tagged it with.
-		// Our own can get the cluster's mark from cluster.tags, and are in use until later steps.
+		// Our own can get a controller's tag from cluster.tags, and are in use until later steps.
 		spared := named[*v.GroupId] != nil || byID(s.network.securityGroups, *v.GroupId) != nil
-		if s.ofCluster(fromEC2Tags(v.Tags)) && aws.ToString(v.GroupName) != "default" && !spared {
+		if s.ofCluster(fromEC2Tags(v.Tags)) && deref(v.GroupName) != "default" && !spared {
 			ids = append(ids, *v.GroupId)
 		}
 	}
@@ -213,8 +215,8 @@ func (s *State) sweepGroups(ctx context.Context, report report, vpc string) erro
 		return err
 	}
 	for _, v := range rules {
-		if v.ReferencedGroupInfo != nil && slices.Contains(ids, aws.ToString(v.GroupId)) {
-			if err := s.revoke(ctx, v); err != nil {
+		if v.ReferencedGroupInfo != nil && slices.Contains(ids, deref(v.GroupId)) {
+			if err := s.revoke(v)(ctx, report); ignoreMissing(err) != nil {
 				return err
 			}
 		}
@@ -227,12 +229,12 @@ func (s *State) sweepGroups(ctx context.Context, report report, vpc string) erro
 	return nil
 }
 
-func (s *State) sweepTemplates(ctx context.Context) error {
+func (s *State) sweepTemplates(ctx context.Context, report report) error {
 	const mark = "karpenter.k8s.aws/cluster"
 	templates, err := s.listTemplates(ctx, filter("tag:"+mark, s.b.Name))
 	for _, v := range templates {
 		if fromEC2Tags(v.Tags)[mark] == s.b.Name {
-			if err := s.deleteTemplate(ctx, v.LaunchTemplateId); err != nil {
+			if err := s.deleteTemplate(v.LaunchTemplateId)(ctx, report); err != nil {
 				return err
 			}
 		}

@@ -10,7 +10,6 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 	"github.com/aws/aws-sdk-go-v2/service/ssm"
@@ -29,8 +28,8 @@ type templateInfo struct {
 
 func templateKey(g group) string { return "launch-template/" + g.name }
 
-func (s *State) deleteTemplate(ctx context.Context, id *string) error {
-	return ignoreMissing(errOf(s.ec2.DeleteLaunchTemplate(ctx, &ec2.DeleteLaunchTemplateInput{LaunchTemplateId: id})))
+func (s *State) deleteTemplate(id *string) task {
+	return unlessGone(request(s.ec2.DeleteLaunchTemplate, ec2.DeleteLaunchTemplateInput{LaunchTemplateId: id}))
 }
 
 func (s *State) findTemplates(ctx context.Context, key string) ([]*live[templateInfo], error) {
@@ -40,8 +39,8 @@ func (s *State) findTemplates(ctx context.Context, key string) ([]*live[template
 	}
 	// EKS copies a group's template, and the group's tags, into one of its own. The name tells them apart.
 	ours := oursOf(s, listed, func(v ec2types.LaunchTemplate) object {
-		o := s.ec2Object(kindTemplate, v.LaunchTemplateId, v.Tags, atOnce(func(ctx context.Context, _ report) error { return s.deleteTemplate(ctx, v.LaunchTemplateId) }))
-		if aws.ToString(v.LaunchTemplateName) != awsName(s.b, o.key()) {
+		o := s.ec2Object(typeTemplate, v.LaunchTemplateId, v.Tags, deleteNow(s.deleteTemplate(v.LaunchTemplateId)))
+		if deref(v.LaunchTemplateName) != awsName(s.b, o.key()) {
 			o.tags = nil
 		}
 		return o
@@ -52,7 +51,7 @@ func (s *State) findTemplates(ctx context.Context, key string) ([]*live[template
 			return nil, ignoreMissing(err)
 		}
 		latest := out.LaunchTemplateVersions[0]
-		return &live[templateInfo]{l.object, templateInfo{aws.ToInt64(latest.VersionNumber), aws.ToString(latest.VersionDescription)}}, nil
+		return &live[templateInfo]{l.object, templateInfo{deref(latest.VersionNumber), deref(latest.VersionDescription)}}, nil
 	})
 }
 
@@ -105,16 +104,16 @@ func (s *State) templateData(ctx context.Context, t templateSettings) (*ec2types
 		BlockDeviceMappings: []ec2types.LaunchTemplateBlockDeviceMappingRequest{{DeviceName: &t.Device, Ebs: &ec2types.LaunchTemplateEbsBlockDeviceRequest{
 			VolumeSize: int32p(cmp.Or(t.Disk.Size, 50)), VolumeType: ec2types.VolumeType(cmp.Or(t.Disk.Type, "gp3")),
 			Iops: optional(int32(t.Disk.IOPS)), Throughput: optional(int32(t.Disk.Throughput)),
-			Encrypted: aws.Bool(true), KmsKeyId: optional(t.Disk.KMSKey), DeleteOnTermination: aws.Bool(true),
+			Encrypted: new(true), KmsKeyId: optional(t.Disk.KMSKey), DeleteOnTermination: new(true),
 		}}},
 		MetadataOptions: &ec2types.LaunchTemplateInstanceMetadataOptionsRequest{
 			HttpEndpoint: ec2types.LaunchTemplateInstanceMetadataEndpointStateEnabled,
-			HttpTokens:   ec2types.LaunchTemplateHttpTokensStateRequired, HttpPutResponseHopLimit: aws.Int32(1),
+			HttpTokens:   ec2types.LaunchTemplateHttpTokensStateRequired, HttpPutResponseHopLimit: int32p(1),
 		},
 	}
 	if t.Device == dataDevice {
 		data.BlockDeviceMappings = append(data.BlockDeviceMappings, ec2types.LaunchTemplateBlockDeviceMappingRequest{
-			DeviceName: aws.String(rootDevice), Ebs: &ec2types.LaunchTemplateEbsBlockDeviceRequest{Encrypted: aws.Bool(true), KmsKeyId: optional(t.Disk.KMSKey)},
+			DeviceName: new(rootDevice), Ebs: &ec2types.LaunchTemplateEbsBlockDeviceRequest{Encrypted: new(true), KmsKeyId: optional(t.Disk.KMSKey)},
 		})
 	}
 	// A group's own tags do not reach its instances.
@@ -198,16 +197,16 @@ func (p *planner) planTemplate(g group) (*templateVersion, *graph.Step) {
 	changes := func(v templateInfo) []plan.Change {
 		return templateChanges(v.description, p.templateSettings(g).describe())
 	}
-	seen := byKey(p.templates, key)
-	if seen != nil {
-		version.number.Store(seen.v.number)
-		if len(changes(seen.v)) > 0 {
+	observed := byKey(p.templates, key)
+	if observed != nil {
+		version.number.Store(observed.v.number)
+		if len(changes(observed.v)) > 0 {
 			version.number.Add(1)
 		}
 	}
-	step := declare(p, resource[templateInfo]{
-		key: key, what: "the launch template of " + g.name, seen: seen, find: one(p.findTemplates, key),
-		keep: func(v templateInfo) { version.number.Store(v.number) },
+	step := decide(p, resource[templateInfo]{
+		key: key, what: "the launch template of " + g.name, observed: observed, find: withKey(p.findTemplates, key),
+		onRead: func(v templateInfo) { version.number.Store(v.number) },
 		create: func(ctx context.Context, t tags) error {
 			settings := p.templateSettings(g)
 			data, err := p.templateData(ctx, settings)
@@ -215,7 +214,7 @@ func (p *planner) planTemplate(g group) (*templateVersion, *graph.Step) {
 				return err
 			}
 			return errOf(p.ec2.CreateLaunchTemplate(ctx, &ec2.CreateLaunchTemplateInput{
-				LaunchTemplateName: aws.String(awsName(p.b, key)), LaunchTemplateData: data, VersionDescription: aws.String(settings.describe()),
+				LaunchTemplateName: new(awsName(p.b, key)), LaunchTemplateData: data, VersionDescription: new(settings.describe()),
 				TagSpecifications: tagSpec(ec2types.ResourceTypeLaunchTemplate, t),
 			}))
 		},
@@ -227,11 +226,11 @@ func (p *planner) planTemplate(g group) (*templateVersion, *graph.Step) {
 					return err
 				}
 				return errOf(p.ec2.CreateLaunchTemplateVersion(ctx, &ec2.CreateLaunchTemplateVersionInput{
-					LaunchTemplateId: &l.id, LaunchTemplateData: data, VersionDescription: aws.String(settings.describe()),
+					LaunchTemplateId: &l.id, LaunchTemplateData: data, VersionDescription: new(settings.describe()),
 				}))
 			}), nil
 		},
-		unready: func(v templateInfo) (string, error) {
+		notReady: func(v templateInfo) (string, error) {
 			return waitIf(len(changes(v)) > 0, "the new version is not listed yet"), nil
 		},
 	})

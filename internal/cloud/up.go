@@ -23,11 +23,11 @@ type planner struct {
 	// err collects failed reads, so that planning code need not stop for each.
 	err error
 
-	subnets  subnetPlan
-	hops     []graph.ID
-	catalog  map[string][]addonVersion
-	policies map[string]bool
-	joining  map[string][]graph.ID
+	subnets     subnetPlan
+	hops        []graph.ID
+	addonOffers map[string][]addonVersion
+	policies    map[string]bool
+	joinSteps   map[string][]*graph.Step
 	// compute holds the steps of the node groups and Fargate profiles.
 	compute []*graph.Step
 	// staying are the add-ons that a teardown leaves as they are, with all that serves them.
@@ -36,14 +36,17 @@ type planner struct {
 
 func (s *State) planner(spec Spec) *planner {
 	s.purge = spec.Purge
-	return &planner{State: s, spec: spec, claimed: map[string]bool{}, catalog: map[string][]addonVersion{}, policies: map[string]bool{}, joining: map[string][]graph.ID{}}
+	return &planner{
+		State: s, spec: spec, claimed: map[string]bool{}, addonOffers: map[string][]addonVersion{},
+		policies: map[string]bool{}, joinSteps: map[string][]*graph.Step{},
+	}
 }
 
 // Up plans the steps that make AWS match the blueprint. It never writes.
 // The steps are complete only if the findings hold no error.
 func (s *State) Up(ctx context.Context, spec Spec) ([]*graph.Step, diag.Findings, error) {
 	p := s.planner(spec)
-	p.add(APIStep(), plan.None, "the API server is ready")
+	api := p.add(APIStep(), plan.None, "the API server is ready")
 	nodes := p.add(NodesStep(), plan.None, "the nodes are ready")
 	nodes.Need(APIStep(), "nodes join through the API server")
 
@@ -61,6 +64,7 @@ func (s *State) Up(ctx context.Context, spec Spec) ([]*graph.Step, diag.Findings
 		p.add(DrainedStep(), plan.None, "nothing is removed")
 		return p.graph.Steps(), p.findings, p.err
 	}
+	api.Need(ClusterStep(), "it is the cluster's")
 	p.planUpgrade(ctx)
 	p.planAccess(ctx)
 	p.planIdentities(ctx)
@@ -70,7 +74,7 @@ func (s *State) Up(ctx context.Context, spec Spec) ([]*graph.Step, diag.Findings
 	}
 	p.planKarpenter(ctx)
 	p.planClusterRules(ctx)
-	p.planReleases(p.ours)
+	p.planUntagging(p.ours)
 	p.prune()
 	p.planCreator()
 	p.maskOldValues()
@@ -90,13 +94,23 @@ func (p *planner) add(id graph.ID, action plan.Action, reason string) *graph.Ste
 	return step
 }
 
-// ops makes a task the one operation of a step.
-func ops(run task) []graph.Op { return []graph.Op{graph.Func(run)} }
+// step returns the step of the resource with that key, or nil if none is planned yet.
+func (p *planner) step(key string) *graph.Step { return p.graph.Step(graph.AWS.ID(key)) }
+
+func needAll(step *graph.Step, needs []*graph.Step, why string) {
+	for _, need := range needs {
+		step.Need(need.ID, why)
+	}
+}
 
 func (p *planner) claim(o *object) { p.claimed[o.String()] = true }
 
 func (p *planner) fail(code diag.Code, path []string, fix, format string, args ...any) {
 	p.failFor("", code, p.b.Position(path...), fix, format, args...)
+}
+
+func (p *planner) invalid(path []string, fix, format string, args ...any) {
+	p.fail(diag.InvalidBlueprint, path, fix, format, args...)
 }
 
 func (p *planner) failFor(addon string, code diag.Code, at diag.Position, fix, format string, args ...any) {
@@ -147,7 +161,7 @@ func (p *planner) prune() {
 	}
 	deletions := p.planDeletions(unwanted, "is no longer wanted")
 	for _, step := range p.compute {
-		step.Successor = len(deletions[kindNodeGroup])+len(deletions[kindScaler])+len(deletions[kindFargate]) > 0
+		step.Successor = len(deletions[typeNodeGroup])+len(deletions[typeASG])+len(deletions[typeFargate]) > 0
 	}
 	for _, step := range wanted {
 		if step.ID.Kind != graph.Addon {
@@ -156,7 +170,7 @@ func (p *planner) prune() {
 			}
 			continue
 		}
-		for _, d := range slices.Concat(deletions[kindAssociation], deletions[kindRole], deletions[kindProvider]) {
+		for _, d := range slices.Concat(deletions[typeAssociation], deletions[typeRole], deletions[typeOIDCProvider]) {
 			if step.Action != plan.None {
 				d.Need(step.ID, "the add-on moves to its new identity first")
 			}

@@ -7,10 +7,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/eks"
 	ekstypes "github.com/aws/aws-sdk-go-v2/service/eks/types"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/eks-slipway/slipway/diag"
 	"github.com/eks-slipway/slipway/internal/graph"
@@ -28,31 +26,31 @@ func minor(version string) int {
 
 func versionOf(minor int) string { return "1." + strconv.Itoa(minor) }
 
-// liveVersion is empty if there is no cluster to keep.
-func (s *State) liveVersion() string {
-	if s.cluster == nil || s.cluster.leaving {
+// observedVersion is empty if there is no cluster to keep.
+func (s *State) observedVersion() string {
+	if s.cluster == nil || s.cluster.deleting {
 		return ""
 	}
-	return aws.ToString(s.cluster.v.Version)
+	return deref(s.cluster.v.Version)
 }
 
 // HoldVersion has plans leave a cluster that exists at its version of Kubernetes.
-func (s *State) HoldVersion() { s.held = s.liveVersion() != "" }
+func (s *State) HoldVersion() { s.versionHeld = s.observedVersion() != "" }
 
 // targetVersion is the version that the cluster has after the run. Nothing is downgraded.
 func (s *State) targetVersion() string {
-	if c := s.b.Cluster; c.Managed() && !s.held && minor(c.Version) > minor(s.liveVersion()) {
+	if c := s.b.Cluster; c.Managed() && !s.versionHeld && minor(c.Version) > minor(s.observedVersion()) {
 		return c.Version
 	}
-	return s.liveVersion()
+	return s.observedVersion()
 }
 
 // planUpgrade plans each minor hop: control plane, add-ons, nodes. The nodes of the last hop are left to their
 // groups' own steps, so that other changes ride along and nodes are replaced once. The first hop is the
-// live version itself, where an interrupted run may have left add-ons or nodes behind.
+// observed version itself, where an interrupted run may have left add-ons or nodes behind.
 func (p *planner) planUpgrade(ctx context.Context) {
-	from, to := minor(p.liveVersion()), minor(p.targetVersion())
-	if from != to && !p.checkOffered(ctx) || from == 0 || p.held {
+	from, to := minor(p.observedVersion()), minor(p.targetVersion())
+	if from != to && !p.checkOffered(ctx) || from == 0 || p.versionHeld {
 		return
 	}
 	installed := map[string]string{}
@@ -90,17 +88,6 @@ func (p *planner) afterUpgrade(step *graph.Step) {
 	}
 }
 
-// inParallel lets the others finish when one fails, since EKS would carry on with them anyway.
-func inParallel(tasks []task) task {
-	return func(ctx context.Context, report report) error {
-		var g errgroup.Group
-		for _, t := range tasks {
-			g.Go(func() error { return t(ctx, report) })
-		}
-		return g.Wait()
-	}
-}
-
 func (p *planner) checkOffered(ctx context.Context) bool {
 	all, err := pages(ctx, eks.NewDescribeClusterVersionsPaginator(p.eks, &eks.DescribeClusterVersionsInput{}),
 		func(o *eks.DescribeClusterVersionsOutput) []ekstypes.ClusterVersionInformation {
@@ -109,7 +96,7 @@ func (p *planner) checkOffered(ctx context.Context) bool {
 	var offered []string
 	for _, v := range all {
 		if v.VersionStatus != ekstypes.VersionStatusUnsupported {
-			offered = append(offered, aws.ToString(v.ClusterVersion))
+			offered = append(offered, deref(v.ClusterVersion))
 		}
 	}
 	if p.ok(err) && !slices.Contains(offered, p.targetVersion()) {
@@ -119,11 +106,11 @@ func (p *planner) checkOffered(ctx context.Context) bool {
 }
 
 func (p *planner) upgradeControlPlane(version string) task {
-	r := resource[clusterInfo]{what: "the cluster", find: p.findCluster, keep: p.keepCluster, limit: eksLimit}
+	r := resource[clusterInfo]{what: "the cluster", find: p.findCluster, onRead: p.recordCluster, limit: eksLimit}
 	return func(ctx context.Context, report report) error {
-		return persist(ctx, report, func() error {
-			l, err := r.await(ctx, report, nil, clusterSettling)
-			if err != nil || minor(aws.ToString(l.v.Version)) >= minor(version) {
+		return retry(ctx, report, func() error {
+			l, err := r.await(ctx, report, nil, clusterBusy)
+			if err != nil || minor(deref(l.v.Version)) >= minor(version) {
 				return err
 			}
 			out, err := p.eks.UpdateClusterVersion(ctx, &eks.UpdateClusterVersionInput{Name: &p.b.Name, Version: &version})
@@ -133,7 +120,7 @@ func (p *planner) upgradeControlPlane(version string) task {
 			if err := p.awaitUpdate(ctx, report, out.Update, eks.DescribeUpdateInput{}); err != nil {
 				return err
 			}
-			return errOf(r.await(ctx, report, nil, clusterSettling))
+			return errOf(r.await(ctx, report, nil, clusterBusy))
 		})
 	}
 }
@@ -142,32 +129,32 @@ func (p *planner) upgradeControlPlane(version string) task {
 func (p *planner) hopAddons(ctx context.Context, kubernetes string, last bool, installed map[string]string) (changes []plan.Change, tasks []task) {
 	for _, a := range p.spec.Addons {
 		l := byID(p.children.addons, a.Name)
-		if l == nil || !p.owns(l.tags) || l.leaving || l.v.Status == ekstypes.AddonStatusCreateFailed {
+		if l == nil || !p.owns(l.tags) || l.deleting || l.v.Status == ekstypes.AddonStatusCreateFailed {
 			continue
 		}
-		if chosenFor := l.tags[tagKubernetes]; minor(chosenFor) >= minor(kubernetes) || chosenFor == "" && kubernetes == p.liveVersion() {
+		if chosenFor := l.tags[tagKubernetes]; minor(chosenFor) >= minor(kubernetes) || chosenFor == "" && kubernetes == p.observedVersion() {
 			continue
 		}
-		from := cmp.Or(installed[a.Name], aws.ToString(l.v.AddonVersion))
+		from := cmp.Or(installed[a.Name], deref(l.v.AddonVersion))
 		to := cmp.Or(versionFor(p.addonVersions(ctx, a.Name, kubernetes), a.Version, from), from)
 		installed[a.Name] = to
 		changes = append(changes, changed(a.Name, from, to)...)
 		tasks = append(tasks, func(ctx context.Context, report report) error {
-			return persist(ctx, report, func() error { return p.moveAddon(ctx, report, a, to, kubernetes, last) })
+			return retry(ctx, report, func() error { return p.moveAddon(ctx, report, a, to, kubernetes, last) })
 		})
 	}
 	return changes, tasks
 }
 
 func (p *planner) moveAddon(ctx context.Context, report report, a Addon, version, kubernetes string, last bool) error {
-	r := resource[ekstypes.Addon]{what: "add-on " + a.Name, find: named(p.findAddon, a.Name), limit: addonLimit}
+	r := resource[ekstypes.Addon]{what: "add-on " + a.Name, find: withName(p.findAddon, a.Name), limit: addonLimit}
 	l, err := r.await(ctx, report, nil, func(v ekstypes.Addon) (string, error) {
 		return waitIf(v.Status == ekstypes.AddonStatusUpdating, "add-on "+a.Name+" is being updated"), nil
 	})
 	if err != nil {
 		return err
 	}
-	if aws.ToString(l.v.AddonVersion) != version {
+	if deref(l.v.AddonVersion) != version {
 		input := eks.UpdateAddonInput{AddonVersion: &version, ConfigurationValues: l.v.ConfigurationValues, ServiceAccountRoleArn: l.v.ServiceAccountRoleArn}
 		// The blueprint's values were checked against the last version's schema only.
 		if last {
@@ -187,8 +174,8 @@ func (p *planner) moveAddon(ctx context.Context, report report, a Addon, version
 // hopNodes brings every managed group of ours level with the control plane, as EKS demands before the next hop.
 func (p *planner) hopNodes(version string, between bool) (changes []plan.Change, tasks []task) {
 	for _, l := range p.children.nodeGroups {
-		from, name := aws.ToString(l.v.Version), strings.TrimPrefix(l.key(), nodeGroupKey(""))
-		if !p.owns(l.tags) || l.leaving || minor(from) >= minor(version) || l.v.Status == ekstypes.NodegroupStatusCreateFailed {
+		from, name := deref(l.v.Version), strings.TrimPrefix(l.key(), nodeGroupKey(""))
+		if !p.owns(l.tags) || l.deleting || minor(from) >= minor(version) || l.v.Status == ekstypes.NodegroupStatusCreateFailed {
 			continue
 		}
 		if l.v.AmiType == ekstypes.AMITypesCustom {
@@ -201,10 +188,10 @@ func (p *planner) hopNodes(version string, between bool) (changes []plan.Change,
 		}
 		changes = append(changes, changed(l.id, from, version)...)
 		tasks = append(tasks, func(ctx context.Context, report report) error {
-			r := resource[ekstypes.Nodegroup]{what: l.String(), find: named(p.findNodeGroup, l.id), limit: 3 * eksLimit}
-			return persist(ctx, report, func() error {
-				now, err := r.await(ctx, report, nil, nodeGroupSettling)
-				if err != nil || minor(aws.ToString(now.v.Version)) >= minor(version) {
+			r := resource[ekstypes.Nodegroup]{what: l.String(), find: withName(p.findNodeGroup, l.id), limit: 3 * eksLimit}
+			return retry(ctx, report, func() error {
+				now, err := r.await(ctx, report, nil, nodeGroupBusy)
+				if err != nil || minor(deref(now.v.Version)) >= minor(version) {
 					return err
 				}
 				return p.rollNodeGroup(ctx, report, l.id, eks.UpdateNodegroupVersionInput{Version: &version, Force: p.b.Cluster.NodeGroups[name].Update.Force})

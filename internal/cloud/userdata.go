@@ -47,11 +47,7 @@ func usesPrefixes(c blueprint.Cluster) bool {
 
 // prefixPods is the limit that EKS would give the group's nodes. Left to itself, a node counts its interfaces' addresses.
 func (g group) prefixPods() int {
-	pods := instanceOf(g.InstanceTypes[0]).podLimit(true)
-	for _, name := range g.InstanceTypes {
-		pods = min(pods, instanceOf(name).podLimit(true))
-	}
-	return pods
+	return slices.Min(mapSlice(g.InstanceTypes, func(name string) int { return instanceOf(name).podLimit(true) }))
 }
 
 // nodeConfig is in JSON, which is YAML too, so that no value needs quoting by hand.

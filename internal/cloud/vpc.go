@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
@@ -23,7 +22,7 @@ type vpcInfo struct {
 func (v vpcInfo) ipv6() string {
 	for _, a := range v.Ipv6CidrBlockAssociationSet {
 		if a.Ipv6CidrBlockState == nil || a.Ipv6CidrBlockState.State == ec2types.VpcCidrBlockStateCodeAssociated {
-			return aws.ToString(a.Ipv6CidrBlock)
+			return deref(a.Ipv6CidrBlock)
 		}
 	}
 	return ""
@@ -32,7 +31,7 @@ func (v vpcInfo) ipv6() string {
 // rangeState is empty for a range that the VPC does not have.
 func (v vpcInfo) rangeState(cidr string) ec2types.VpcCidrBlockStateCode {
 	for _, a := range v.CidrBlockAssociationSet {
-		if aws.ToString(a.CidrBlock) == cidr && a.CidrBlockState != nil && a.CidrBlockState.State != ec2types.VpcCidrBlockStateCodeDisassociated {
+		if deref(a.CidrBlock) == cidr && a.CidrBlockState != nil && a.CidrBlockState.State != ec2types.VpcCidrBlockStateCodeDisassociated {
 			return a.CidrBlockState.State
 		}
 	}
@@ -52,8 +51,8 @@ func (s *State) listVPCs(ctx context.Context, filters []ec2types.Filter) ([]vpcI
 			} else if err != nil {
 				return nil, err
 			}
-			v.dnsSupport = v.dnsSupport || aws.ToBool(deref(out.EnableDnsSupport).Value)
-			v.dnsHostnames = v.dnsHostnames || aws.ToBool(deref(out.EnableDnsHostnames).Value)
+			v.dnsSupport = v.dnsSupport || deref(deref(out.EnableDnsSupport).Value)
+			v.dnsHostnames = v.dnsHostnames || deref(deref(out.EnableDnsHostnames).Value)
 		}
 		all = append(all, v)
 	}
@@ -64,12 +63,12 @@ func (s *State) findVPCs(ctx context.Context, key string) ([]*live[vpcInfo], err
 	vpcs, err := s.listVPCs(ctx, s.filters(key))
 	found := oursOf(s, vpcs, func(v vpcInfo) object {
 		remove := request(s.ec2.DeleteVpc, ec2.DeleteVpcInput{VpcId: v.VpcId})
-		return s.ec2Object(kindVPC, v.VpcId, v.Tags, s.whenFree("vpc-id", v.VpcId, remove))
+		return s.ec2Object(typeVPC, v.VpcId, v.Tags, s.deleteWhenFree("vpc-id", v.VpcId, remove))
 	})
-	return usedFirst(found, func(v vpcInfo) bool { return aws.ToString(v.VpcId) == s.Facts().VPCID }), err
+	return usedFirst(found, func(v vpcInfo) bool { return deref(v.VpcId) == s.Facts().VPCID }), err
 }
 
-func (s *State) keepVPC(v vpcInfo) {
+func (s *State) recordVPC(v vpcInfo) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.vpc = v
@@ -82,19 +81,19 @@ func (s *State) ipv6Range() string {
 }
 
 func enabled() *ec2types.AttributeBooleanValue {
-	return &ec2types.AttributeBooleanValue{Value: aws.Bool(true)}
+	return &ec2types.AttributeBooleanValue{Value: new(true)}
 }
 
 func (p *planner) planVPC() {
 	n := p.b.Cluster.Network
 	cidr, ipv6 := cmp.Or(n.CIDR, defaultCIDR), n.IPFamily == "ipv6"
-	seen := byKey(p.network.vpcs, vpcKey)
-	if seen != nil {
-		p.immutable(in("network", "cidr"), aws.ToString(seen.v.CidrBlock), cidr)
+	observed := byKey(p.network.vpcs, vpcKey)
+	if observed != nil {
+		p.immutable(in("network", "cidr"), deref(observed.v.CidrBlock), cidr)
 	}
-	declare(p, resource[vpcInfo]{
+	decide(p, resource[vpcInfo]{
 		key: vpcKey, what: "the VPC", tags: tags{"Name": p.b.Name}, fields: changed("cidr", "", cidr),
-		seen: seen, find: one(p.findVPCs, vpcKey), keep: p.keepVPC,
+		observed: observed, find: withKey(p.findVPCs, vpcKey), onRead: p.recordVPC,
 		create: func(ctx context.Context, t tags) error {
 			return errOf(p.ec2.CreateVpc(ctx, &ec2.CreateVpcInput{
 				CidrBlock: &cidr, AmazonProvidedIpv6CidrBlock: &ipv6, TagSpecifications: tagSpec(ec2types.ResourceTypeVpc, t),
@@ -110,7 +109,7 @@ func (p *planner) planVPC() {
 				edits = editIf(edits, changes, func(ctx context.Context, _ report) error {
 					err := errOf(p.ec2.AssociateVpcCidrBlock(ctx, &input))
 					// After a lost reply the range conflicts with itself.
-					if now, _ := one(p.findVPCs, vpcKey)(ctx); err != nil && now != nil && now.v.rangeState(aws.ToString(input.CidrBlock)) != "" {
+					if now, _ := withKey(p.findVPCs, vpcKey)(ctx); err != nil && now != nil && now.v.rangeState(deref(input.CidrBlock)) != "" {
 						return nil
 					}
 					return err
@@ -124,14 +123,14 @@ func (p *planner) planVPC() {
 			}
 			return edits, nil
 		},
-		unready: func(v vpcInfo) (string, error) {
+		notReady: func(v vpcInfo) (string, error) {
 			noPodRange := n.PodCIDR != "" && v.rangeState(n.PodCIDR) != ec2types.VpcCidrBlockStateCodeAssociated
 			return waitIf(v.State != ec2types.VpcStateAvailable || ipv6 && v.ipv6() == "" || noPodRange, "the VPC's ranges are being set up"), nil
 		},
 	})
-	if l := byKey(p.network.subnets, slotKey("subnet/"+pods, 0)); l != nil && aws.ToString(l.v.CidrBlock) != subnetCIDR(n, pods, 0) {
+	if l := byKey(p.network.subnets, slotKey("subnet/"+pods, 0)); l != nil && deref(l.v.CidrBlock) != subnetCIDR(n, pods, 0) {
 		p.fail(diag.ImmutableField, in("network", "podCidr"), "put it back",
-			"cluster.network.podCidr cannot be changed or removed: pods have addresses in %s", aws.ToString(l.v.CidrBlock))
+			"cluster.network.podCidr cannot be changed or removed: pods have addresses in %s", deref(l.v.CidrBlock))
 	}
 }
 
@@ -139,7 +138,7 @@ func (s *State) findSubnets(ctx context.Context, key string) ([]*live[ec2types.S
 	subnets, err := s.listSubnets(ctx, s.filters(key))
 	return oursOf(s, subnets, func(v ec2types.Subnet) object {
 		remove := request(s.ec2.DeleteSubnet, ec2.DeleteSubnetInput{SubnetId: v.SubnetId})
-		return s.ec2Object(kindSubnet, v.SubnetId, v.Tags, s.whenFree("subnet-id", v.SubnetId, remove))
+		return s.ec2Object(typeSubnet, v.SubnetId, v.Tags, s.deleteWhenFree("subnet-id", v.SubnetId, remove))
 	}), err
 }
 
@@ -154,22 +153,22 @@ func (p *planner) planSubnet(tier string, slot int, zone string) {
 	if tier == private {
 		extra[tagDiscovery] = p.b.Name
 	}
-	declare(p, resource[ec2types.Subnet]{
+	decide(p, resource[ec2types.Subnet]{
 		key: key, what: "the " + tier + " subnet in " + zone, tags: extra, fields: changed("cidr", "", cidr),
-		seen: byKey(p.network.subnets, key), find: one(p.findSubnets, key),
+		observed: byKey(p.network.subnets, key), find: withKey(p.findSubnets, key),
 		create: func(ctx context.Context, t tags) error {
 			input := &ec2.CreateSubnetInput{
-				VpcId: aws.String(p.id(vpcKey)), CidrBlock: &cidr, AvailabilityZone: &zone,
+				VpcId: new(p.id(vpcKey)), CidrBlock: &cidr, AvailabilityZone: &zone,
 				TagSpecifications: tagSpec(ec2types.ResourceTypeSubnet, t),
 			}
 			if ipv6 {
-				input.Ipv6CidrBlock = aws.String(subnetIPv6(p.ipv6Range(), tier, slot))
+				input.Ipv6CidrBlock = new(subnetIPv6(p.ipv6Range(), tier, slot))
 			}
 			return errOf(p.ec2.CreateSubnet(ctx, input, onceEC2))
 		},
 		compare: func(l *live[ec2types.Subnet]) (edits []edit, _ error) {
 			if tier == public {
-				edits = editIf(edits, changed("mapPublicIpOnLaunch", aws.ToBool(l.v.MapPublicIpOnLaunch), true),
+				edits = editIf(edits, changed("mapPublicIpOnLaunch", deref(l.v.MapPublicIpOnLaunch), true),
 					request(p.ec2.ModifySubnetAttribute, ec2.ModifySubnetAttributeInput{SubnetId: &l.id, MapPublicIpOnLaunch: enabled()}))
 			}
 			if block := subnetIPv6(p.ipv6Range(), tier, slot); ipv6 && len(l.v.Ipv6CidrBlockAssociationSet) == 0 {
@@ -177,12 +176,12 @@ func (p *planner) planSubnet(tier string, slot int, zone string) {
 					request(p.ec2.AssociateSubnetCidrBlock, ec2.AssociateSubnetCidrBlockInput{SubnetId: &l.id, Ipv6CidrBlock: &block}))
 			}
 			if ipv6 {
-				edits = editIf(edits, changed("assignIpv6AddressOnCreation", aws.ToBool(l.v.AssignIpv6AddressOnCreation), true),
+				edits = editIf(edits, changed("assignIpv6AddressOnCreation", deref(l.v.AssignIpv6AddressOnCreation), true),
 					request(p.ec2.ModifySubnetAttribute, ec2.ModifySubnetAttributeInput{SubnetId: &l.id, AssignIpv6AddressOnCreation: enabled()}))
 			}
 			return edits, nil
 		},
-		settling: func(v ec2types.Subnet) (string, error) {
+		busy: func(v ec2types.Subnet) (string, error) {
 			return waitIf(v.State == ec2types.SubnetStatePending, "the subnet is pending"), nil
 		},
 	}).Need(graph.AWS.ID(vpcKey), "it is in the VPC")

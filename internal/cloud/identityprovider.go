@@ -4,17 +4,16 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/eks"
 	ekstypes "github.com/aws/aws-sdk-go-v2/service/eks/types"
 
 	"github.com/eks-slipway/slipway/blueprint"
 )
 
-type signInInfo = ekstypes.OidcIdentityProviderConfig
+type identityProviderInfo = ekstypes.OidcIdentityProviderConfig
 
-// findSignIn returns the cluster's external OIDC provider. EKS allows only one.
-func (s *State) findSignIn(ctx context.Context) (*live[signInInfo], error) {
+// findIdentityProvider returns the cluster's external OIDC provider. EKS allows only one.
+func (s *State) findIdentityProvider(ctx context.Context) (*live[identityProviderInfo], error) {
 	listed, err := s.eks.ListIdentityProviderConfigs(ctx, &eks.ListIdentityProviderConfigsInput{ClusterName: &s.b.Name})
 	if err != nil || len(listed.IdentityProviderConfigs) == 0 {
 		return nil, err
@@ -26,13 +25,13 @@ func (s *State) findSignIn(ctx context.Context) (*live[signInInfo], error) {
 	}
 	v := *out.IdentityProviderConfig.Oidc
 	remove := request(s.eks.DisassociateIdentityProviderConfig, eks.DisassociateIdentityProviderConfigInput{ClusterName: &s.b.Name, IdentityProviderConfig: config})
-	o := s.eksObject(kindSignIn, *config.Name, v.IdentityProviderConfigArn, v.Tags, deletion(remove, s.findSignIn, nil))
+	o := s.eksObject(typeIdentityProvider, *config.Name, v.IdentityProviderConfigArn, v.Tags, deleteAndWait(remove, s.findIdentityProvider))
 	o.inCluster = true
-	o.leaving = v.Status == ekstypes.ConfigStatusDeleting
-	return &live[signInInfo]{o, v}, nil
+	o.deleting = v.Status == ekstypes.ConfigStatusDeleting
+	return &live[identityProviderInfo]{o, v}, nil
 }
 
-func (p *planner) planSignIn() {
+func (p *planner) planIdentityProvider() {
 	const key = "sign-in"
 	want := p.b.Cluster.OIDC
 	if want.IssuerURL == "" {
@@ -42,25 +41,25 @@ func (p *planner) planSignIn() {
 	create := func(ctx context.Context, t tags) error {
 		return errOf(p.eks.AssociateIdentityProviderConfig(ctx, &eks.AssociateIdentityProviderConfigInput{
 			ClusterName: &p.b.Name, Tags: t, Oidc: &ekstypes.OidcIdentityProviderConfigRequest{
-				IdentityProviderConfigName: aws.String("slipway"), IssuerUrl: &want.IssuerURL, ClientId: &want.ClientID,
+				IdentityProviderConfigName: new("slipway"), IssuerUrl: &want.IssuerURL, ClientId: &want.ClientID,
 				UsernameClaim: &want.UsernameClaim, UsernamePrefix: optional(want.UsernamePrefix),
 				GroupsClaim: optional(want.GroupsClaim), GroupsPrefix: optional(want.GroupsPrefix), RequiredClaims: want.RequiredClaims,
 			},
 		}))
 	}
-	step := declare(p, resource[signInInfo]{
+	step := decide(p, resource[identityProviderInfo]{
 		key: key, what: "the external OIDC provider", at: p.b.Position(in("oidc")...), fields: changed("issuerUrl", "", want.IssuerURL),
-		seen: p.children.signIn, find: p.findSignIn, create: create, adoptable: true, limit: eksLimit,
-		compare: func(l *live[signInInfo]) ([]edit, error) {
+		observed: p.children.identityProvider, find: p.findIdentityProvider, create: create, adoptable: true, limit: eksLimit,
+		compare: func(l *live[identityProviderInfo]) ([]edit, error) {
 			has := blueprint.OIDC{
-				IssuerURL: aws.ToString(l.v.IssuerUrl), ClientID: aws.ToString(l.v.ClientId),
-				UsernameClaim: cmp.Or(aws.ToString(l.v.UsernameClaim), "sub"), UsernamePrefix: aws.ToString(l.v.UsernamePrefix),
-				GroupsClaim: aws.ToString(l.v.GroupsClaim), GroupsPrefix: aws.ToString(l.v.GroupsPrefix), RequiredClaims: l.v.RequiredClaims,
+				IssuerURL: deref(l.v.IssuerUrl), ClientID: deref(l.v.ClientId),
+				UsernameClaim: cmp.Or(deref(l.v.UsernameClaim), "sub"), UsernamePrefix: deref(l.v.UsernamePrefix),
+				GroupsClaim: deref(l.v.GroupsClaim), GroupsPrefix: deref(l.v.GroupsPrefix), RequiredClaims: l.v.RequiredClaims,
 			}
 			// It cannot be edited, and there is no room for a successor.
 			return editIf(nil, documentChanges("oidc", compactJSON(has), compactJSON(want), false), l.replace(create, p.tagsFor(key, nil))), nil
 		},
-		settling: func(v signInInfo) (string, error) {
+		busy: func(v identityProviderInfo) (string, error) {
 			return waitIf(v.Status != ekstypes.ConfigStatusActive, "EKS is associating the provider"), nil
 		},
 	})
