@@ -108,9 +108,7 @@ func (p *planner) planRouteTable(key string, routes map[string]string, subnets [
 					to = p.id(routes[destination])
 				}
 				if from != to && (to != "" || strings.HasPrefix(from, "nat-")) {
-					edits = editIf(edits, changed("route "+destination, from, to), func(ctx context.Context, _ report) error {
-						return p.setRoute(ctx, l.id, destination, from, to)
-					})
+					edits = editIf(edits, changed("route "+destination, from, to), p.setRoute(l.id, destination, from, to))
 				}
 			}
 			for _, subnet := range subnets {
@@ -129,7 +127,7 @@ func (p *planner) planRouteTable(key string, routes map[string]string, subnets [
 	}
 }
 
-func (s *State) setRoute(ctx context.Context, table, destination, from, to string) error {
+func (s *State) setRoute(table, destination, from, to string) task {
 	var v4, v6, gateway, nat, egress *string
 	if destination == anyIPv6 {
 		v6 = &destination
@@ -138,7 +136,7 @@ func (s *State) setRoute(ctx context.Context, table, destination, from, to strin
 	}
 	switch prefix, _, _ := strings.Cut(to, "-"); prefix {
 	case "":
-		return ignoreMissing(errOf(s.ec2.DeleteRoute(ctx, &ec2.DeleteRouteInput{RouteTableId: &table, DestinationCidrBlock: v4, DestinationIpv6CidrBlock: v6})))
+		return unlessGone(request(s.ec2.DeleteRoute, ec2.DeleteRouteInput{RouteTableId: &table, DestinationCidrBlock: v4, DestinationIpv6CidrBlock: v6}))
 	case "nat":
 		nat = &to
 	case "eigw":
@@ -147,15 +145,15 @@ func (s *State) setRoute(ctx context.Context, table, destination, from, to strin
 		gateway = &to
 	}
 	if from != "" {
-		return errOf(s.ec2.ReplaceRoute(ctx, &ec2.ReplaceRouteInput{
+		return request(s.ec2.ReplaceRoute, ec2.ReplaceRouteInput{
 			RouteTableId: &table, DestinationCidrBlock: v4, DestinationIpv6CidrBlock: v6,
 			GatewayId: gateway, NatGatewayId: nat, EgressOnlyInternetGatewayId: egress,
-		}))
+		})
 	}
-	return ignoreCode(errOf(s.ec2.CreateRoute(ctx, &ec2.CreateRouteInput{
+	return request(s.ec2.CreateRoute, ec2.CreateRouteInput{
 		RouteTableId: &table, DestinationCidrBlock: v4, DestinationIpv6CidrBlock: v6,
 		GatewayId: gateway, NatGatewayId: nat, EgressOnlyInternetGatewayId: egress,
-	})), "RouteAlreadyExists")
+	}, "RouteAlreadyExists")
 }
 
 // associate also takes a subnet back from another table.
