@@ -48,6 +48,10 @@ func (o *observation) check(ctx context.Context, s *session.Session, earlier obs
 	if len(o.state.Target.Hops) > 0 && o.live != nil {
 		err = o.checkOthers(ctx)
 	}
+	// A check that was cut short blames what it could not ask.
+	if ctx.Err() != nil {
+		o.checked, o.hops = nil, nil
+	}
 	return cmp.Or(context.Cause(ctx), err)
 }
 

@@ -22,6 +22,7 @@ import (
 // teardown is the proposal of a down.
 type teardown struct {
 	proposal
+	removals []cluster.Removal
 	// keptInCluster is what the cluster's own steps leave, and staying says why each namespace is among that.
 	keptInCluster, staying []string
 }
@@ -84,7 +85,7 @@ func (t *teardown) plan(ctx context.Context, s *session.Session) error {
 	forAWS := cloud.Teardown{DeleteData: s.Source.DeleteData, Unmanaged: t.state.UnmanagedAddons()}
 	unreachable := clients.Unreachable
 	if clients.Kube != nil {
-		unreachable = t.observeOwnership(ctx, s, &forAWS)
+		unreachable = t.decideRemovals(ctx, s, &forAWS)
 	}
 	if clients.AWS != nil {
 		t.aws, t.kept, err = clients.AWS.Down(ctx, forAWS)
@@ -94,7 +95,7 @@ func (t *teardown) plan(ctx context.Context, s *session.Session) error {
 	}
 	t.graph.Add(t.aws...)
 	if clients.Kube != nil && unreachable == nil {
-		unreachable = t.addRemovals(ctx, s)
+		unreachable = t.mergeRemovals(ctx)
 	}
 	if unreachable != nil && (!goes || ctx.Err() != nil) {
 		return unreachable
@@ -102,73 +103,65 @@ func (t *teardown) plan(ctx context.Context, s *session.Session) error {
 	if unreachable != nil {
 		t.note("The add-ons are not removed one by one, and what they made in AWS is swept up: %v", unreachable)
 	}
-	if clients.Kube == nil || unreachable != nil {
-		// The hub must forget a cluster that is already gone, too.
-		engine, err := delivery.Find(ctx, s, nil)
-		if err != nil {
-			return err
-		}
-		t.live = &live{engine: engine, gitops: &delivery.Snapshot{Inventory: engine.Inventory}}
+	if err := t.stopEngines(ctx, s, clients.Kube != nil && unreachable == nil); err != nil {
+		return err
 	}
-	t.notes = append(t.notes, t.live.gitops.Notes...)
 	if goes {
 		t.note("The cluster %s is deleted, and every Kubernetes object in it is lost.", t.state.Base.Name)
 	}
 	if goes && forAWS.Volumes == nil && clients.AWS.Facts().Active {
 		t.note("The cluster cannot say what its volumes' reclaim policies are, so they are all kept, by any later down too.")
 	}
-	return delivery.MergeDown(t.graph, t.state, t.live.gitops)
+	return nil
 }
 
 func (t *teardown) note(format string, args ...any) {
 	t.notes = append(t.notes, fmt.Sprintf(format, args...))
 }
 
-// observeOwnership reads whose the cluster's data is, and tells AWS's part what that needs of it.
-func (t *teardown) observeOwnership(ctx context.Context, s *session.Session, forAWS *cloud.Teardown) (err error) {
+// decideRemovals observes and decides as for a blueprint that has nothing, and tells AWS's part what that needs of the cluster.
+func (t *teardown) decideRemovals(ctx context.Context, s *session.Session, forAWS *cloud.Teardown) (err error) {
 	t.live, err = takeInventory(ctx, s, t.clients)
 	if err != nil {
 		return s.Connector.Explain(t.clients.AWS, t.clients.Kube, err)
 	}
-	c := t.live.cluster
-	if err := c.ObserveUnmanaged(ctx); err != nil {
-		return err
-	}
-	if t.state.ClusterGoes {
-		volumes, err := c.Volumes(ctx)
-		if err != nil {
-			// Nothing is deleted for want of knowing, so this need not stop the teardown.
-			t.note("The volumes could not be read: %v", err)
-			return context.Cause(ctx)
-		}
-		forAWS.Volumes, forAWS.Reread = volumes, c.Volumes
-		return nil
-	}
-	if s.Source.DeleteData {
+	c, goes := t.live.cluster, t.state.ClusterGoes
+	err = c.ObserveUnmanaged(ctx)
+	if err == nil && !goes && s.Source.DeleteData {
 		err = c.AllowDeletingData(ctx)
 	}
-	if err == nil && t.clients.AWS != nil {
+	if err == nil && !goes && t.clients.AWS != nil {
 		err = direct.ObserveEKSAddons(ctx, c, t.state, t.clients.AWS.InstalledAddons())
-		forAWS.Purge = c.Purgeable()
 	}
-	return err
-}
-
-// addRemovals observes, decides and merges the steps in the cluster.
-func (t *teardown) addRemovals(ctx context.Context, s *session.Session) error {
-	if err := t.compare(ctx, pass{}); err != nil {
-		return err
+	if err == nil {
+		err = t.compare(ctx, pass{})
 	}
-	decisions, findings := t.decide(s.Source)
-	if err := findings.Err(); err != nil {
-		return err
-	}
-	c := t.live.cluster
-	remains, err := direct.ObserveRemains(ctx, c, t.state, t.live.direct, t.graph, decisions.Removals)
 	if err != nil {
 		return err
 	}
-	t.keptInCluster, t.staying = direct.MergeDown(t.graph, t.state, t.live.direct, remains, decisions.Removals)
+	decisions, findings := t.decide(s.Source)
+	t.removals, forAWS.Purge = decisions.Removals, c.Purgeable()
+	if findings.Err() != nil || !goes {
+		return findings.Err()
+	}
+	volumes, err := c.Volumes(ctx)
+	if err != nil {
+		// Nothing is deleted for want of knowing, so this need not stop the teardown.
+		t.note("The volumes could not be read: %v", err)
+		return context.Cause(ctx)
+	}
+	forAWS.Volumes, forAWS.Reread = volumes, c.Volumes
+	return nil
+}
+
+// mergeRemovals adds the removals, and what remains after them, to AWS's steps.
+func (t *teardown) mergeRemovals(ctx context.Context) error {
+	c := t.live.cluster
+	remains, err := direct.ObserveRemains(ctx, c, t.state, t.live.direct, t.graph, t.removals)
+	if err != nil {
+		return err
+	}
+	t.keptInCluster, t.staying = direct.MergeDown(t.graph, t.state, t.live.direct, remains, t.removals)
 	t.kept = append(t.kept, t.keptInCluster...)
 	for _, h := range c.Sorted(c.OthersRelease) {
 		if t.state.ClusterGoes {
@@ -176,4 +169,21 @@ func (t *teardown) addRemovals(ctx context.Context, s *session.Session) error {
 		}
 	}
 	return nil
+}
+
+// stopEngines adds the steps that stop GitOps engines. A hub must also forget a cluster that has not answered, or is already gone.
+func (t *teardown) stopEngines(ctx context.Context, s *session.Session, answered bool) (err error) {
+	var all delivery.Engines
+	switch {
+	case !answered:
+		engine, err := delivery.Find(ctx, s, nil)
+		if err != nil {
+			return err
+		}
+		t.live = &live{engine: engine, gitops: &delivery.Snapshot{Inventory: engine.Inventory}}
+	case t.state.ClusterGoes:
+		all, err = delivery.ObserveEngines(ctx, t.live.cluster)
+	}
+	t.notes = append(t.notes, t.live.gitops.Notes...)
+	return cmp.Or(err, delivery.MergeDown(t.graph, t.state, t.live.gitops, all))
 }

@@ -20,7 +20,7 @@ import (
 	"github.com/eks-slipway/slipway/internal/session"
 )
 
-// observation is all that one pass has read. It is not changed once it is complete.
+// observation is all that one pass has read.
 type observation struct {
 	clients connect.Clients
 	state   *desired.State

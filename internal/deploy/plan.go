@@ -53,7 +53,7 @@ func planUp(ctx context.Context, s *session.Session, how pass) (*proposal, error
 	}
 	o, err := observe(ctx, s, clients, how)
 	if err != nil && o != nil {
-		err = errors.Join(s.Source.Report(o.state, o.checked, o.awsFindings).Err(), err)
+		err = errors.Join(s.Source.Report(o.state, o.checked).Err(), err)
 	}
 	if err != nil {
 		return nil, err

@@ -157,6 +157,8 @@ func (d decider) changingGroups(units []*render.Unit) map[string]bool {
 		for _, crd := range crds {
 			if crd.Definition != nil {
 				groups[crd.Definition.Spec.Group] = true
+			} else {
+				groups[crd.Group()] = true
 			}
 		}
 	}

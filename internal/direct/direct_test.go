@@ -210,7 +210,7 @@ func TestDecideARelease(t *testing.T) {
 
 func TestAnUnhealthyReleaseIsOnlyWaitedFor(t *testing.T) {
 	for noWait, want := range map[bool]string{false: "[reapply]", true: "[]"} {
-		deployment := "{apiVersion: apps/v1, kind: Deployment, metadata: {name: web, generation: 2}, spec: {replicas: 1}, status: {observedGeneration: 1}}"
+		deployment := "{apiVersion: apps/v1, kind: Deployment, metadata: {name: web, generation: 2}, spec: {replicas: 1, template: {spec: {}}}, status: {observedGeneration: 1}}"
 		state := desiredtest.State(t, desired.Options{NoWait: noWait}, onContext+webAddon, map[string]string{"web/templates/web.yaml": deployment})
 		s := newScene(t, state)
 		s.current()

@@ -46,8 +46,9 @@ func findInherited(ctx context.Context, c *cluster.Client, u *render.Unit) error
 		return !slices.ContainsFunc(c.EKSAddons, func(a cluster.EKSAddon) bool { return a.Addon == u.Addon || o.In(a.Objects) })
 	})
 	objects, err := kube.Each(ctx, candidates, c.Get)
+	holder, _ := c.HolderOf(u)
 	for _, live := range objects {
-		if a := c.Predecessor(u, live); a != nil {
+		if a := c.Predecessor(u, live); a != nil && !holder.Owns(live) {
 			a.Heirs = append(a.Heirs, u.Key)
 			a.Objects = kube.Union(a.Objects, []kube.Ref{kube.RefOf(live)})
 		}

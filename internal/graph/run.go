@@ -22,12 +22,7 @@ type Executor func(ctx context.Context, op Op, report Report) error
 
 // RunAll carries out operations in turn, each within its time, up to the first that fails.
 func (execute Executor) RunAll(ctx context.Context, ops []Op, report Report) (err error) {
-	// The other steps are still at work, and the lock has to be released.
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("this is a bug in Slipway, please report it: %v\n%s", cause, debug.Stack())
-		}
-	}()
+	defer Recover(&err)
 	for _, op := range ops {
 		bounded, cancel := ctx, func() {}
 		if op.Timeout() > 0 {
@@ -40,6 +35,13 @@ func (execute Executor) RunAll(ctx context.Context, ops []Op, report Report) (er
 		}
 	}
 	return nil
+}
+
+// Recover, when deferred, turns a panic into an error. Other steps are still at work, and the lock has to be released.
+func Recover(err *error) {
+	if cause := recover(); cause != nil {
+		*err = fmt.Errorf("this is a bug in Slipway, please report it: %v\n%s", cause, debug.Stack())
+	}
 }
 
 // Run runs every step once all that it needs has succeeded. A failure skips only the steps

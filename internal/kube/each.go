@@ -4,6 +4,8 @@ import (
 	"context"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/eks-slipway/slipway/internal/graph"
 )
 
 // Each calls do for all items at once, within a bound, and returns the results in their order.
@@ -13,6 +15,7 @@ func Each[T, R any](ctx context.Context, items []T, do func(context.Context, T) 
 	group.SetLimit(maxRequests / 2)
 	for i, item := range items {
 		group.Go(func() (err error) {
+			defer graph.Recover(&err)
 			results[i], err = do(ctx, item)
 			return err
 		})

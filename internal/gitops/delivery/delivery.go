@@ -26,8 +26,6 @@ type Snapshot struct {
 	Items map[graph.ID]*Item
 	// Leaving are the apps that the blueprint no longer has.
 	Leaving []Leaving
-	// Others is set only for a cluster that is to be deleted.
-	Others stopEngines
 }
 
 type observer struct {
@@ -43,9 +41,6 @@ func Observe(ctx context.Context, c *Client, state *desired.State, dryRuns bool)
 	s := &Snapshot{Inventory: c.Inventory, Cluster: c.cluster.Inventory, Items: map[graph.ID]*Item{}}
 	var err error
 	s.Leaving, err = c.observeLeaving(ctx, state)
-	if err == nil && state.ClusterGoes {
-		s.Others, err = observeEngines(ctx, c.cluster)
-	}
 	if err != nil || state.Delivery == nil || c.Unreachable != nil {
 		return s, err
 	}
@@ -68,10 +63,11 @@ func Observe(ctx context.Context, c *Client, state *desired.State, dryRuns bool)
 
 // itemsOf returns a delivery's items, its root included.
 func itemsOf(d *gitops.Delivery) []*gitops.Item {
-	if d.Root == nil {
-		return d.Items
+	items := slices.Clone(d.Items)
+	if d.Root != nil {
+		items = append(items, d.Root)
 	}
-	return append(slices.Clone(d.Items), d.Root)
+	return items
 }
 
 // decider holds what every decision is a function of.

@@ -174,6 +174,19 @@ func TestDecideAnAddon(t *testing.T) {
 	}
 }
 
+// Without them, a later deletion of data would take CRDs that are someone else's.
+func TestMendingDriftKeepsTheBorrowedCRDsInTheReceipt(t *testing.T) {
+	s := newScene(t, stateOf(t, blueprint.ArgoCD, "", false))
+	s.given(synced)
+	borrowed := []kube.Ref{kube.CRD("widgets.example.com")}
+	s.Apps[0].Receipt.Borrowed = borrowed
+	s.found.Objects[0].Differences = []kube.Difference{{Field: "spec.project", From: "other", To: "shop-addons"}}
+	op := Decide(s.state, s.Snapshot, cluster.Decisions{}).Step(s.item.Step).Ops[0].(syncApp)
+	if !slices.Equal(op.Receipt.Borrowed, borrowed) {
+		t.Errorf("the receipt has %v", op.Receipt.Borrowed)
+	}
+}
+
 func TestAHandbackSurroundsTheOrdinaryOperations(t *testing.T) {
 	s := newScene(t, stateOf(t, blueprint.ArgoCD, "", false))
 	s.given(synced)

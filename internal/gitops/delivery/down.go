@@ -16,7 +16,11 @@ import (
 	"github.com/eks-slipway/slipway/plan"
 )
 
-func observeEngines(ctx context.Context, c *cluster.Client) (found stopEngines, err error) {
+// Engines are all the Applications, HelmReleases and Kustomizations in a cluster, whoever made them, and the workloads that act on them.
+type Engines struct{ Installers, Controllers []kube.Ref }
+
+// ObserveEngines finds those of a cluster that is to be deleted. They would bring back the users' load balancers.
+func ObserveEngines(ctx context.Context, c *cluster.Client) (found Engines, err error) {
 	var kinds []kube.Ref
 	for _, engine := range gitops.Engines() {
 		kinds = append(kinds, slices.DeleteFunc(engine.Traits().Kinds, func(kind kube.Ref) bool { return !gitops.Installs(kind) })...)
@@ -29,7 +33,7 @@ func observeEngines(ctx context.Context, c *cluster.Client) (found stopEngines, 
 }
 
 // MergeDown stops the engine before all the Kubernetes steps of a teardown's graph, and takes the cluster out of its hub.
-func MergeDown(g *graph.Graph, state *desired.State, s *Snapshot) error {
+func MergeDown(g *graph.Graph, state *desired.State, s *Snapshot, all Engines) error {
 	if s.Unreachable != nil && !errors.Is(s.Unreachable, connect.ErrNoHub) {
 		return fmt.Errorf("%w\n  fix: make it reachable, or remove gitops.hub to leave its entries there", s.Unreachable)
 	}
@@ -49,7 +53,7 @@ func MergeDown(g *graph.Graph, state *desired.State, s *Snapshot) error {
 		}
 	}
 	d.orderCleanup(g)
-	if len(s.formerRoots(nil))+len(own.Installers)+len(own.Entries)+len(s.Others.Installers) == 0 {
+	if len(s.formerRoots(nil))+len(own.Installers)+len(own.Entries)+len(all.Installers) == 0 {
 		return nil
 	}
 	stop := &graph.Step{ID: graph.GitOps.ID("stop"), Action: plan.Update, Reason: "the GitOps engine must not put back what is deleted", Ops: []graph.Op{own}}
@@ -57,7 +61,7 @@ func MergeDown(g *graph.Graph, state *desired.State, s *Snapshot) error {
 		stop.Ops = []graph.Op{cluster.BestEffort{Step: stop.ID, Ops: stop.Ops}}
 	}
 	if goes {
-		stop.Ops = append(stop.Ops, cluster.BestEffort{Step: stop.ID, Ops: []graph.Op{s.Others}})
+		stop.Ops = append(stop.Ops, cluster.BestEffort{Step: stop.ID, Ops: []graph.Op{stopEngines{Engines: all}}})
 	}
 	g.Add(stop)
 	for _, step := range inCluster {
@@ -80,10 +84,10 @@ func (op stopApps) Run(ctx context.Context, r *Runner, report graph.Report) erro
 	return r.orphan(ctx, op.Entries, report)
 }
 
-// stopEngines stops every engine in a cluster that is to be deleted, whoever set it up. It would bring back the users' load balancers.
+// stopEngines stops every engine in a cluster.
 type stopEngines struct {
 	graph.Limit
-	Installers, Controllers []kube.Ref
+	Engines
 }
 
 func (op stopEngines) Run(ctx context.Context, r *Runner, report graph.Report) error {

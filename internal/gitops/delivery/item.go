@@ -16,6 +16,7 @@ import (
 func (d decider) item(step *cluster.Step, item *gitops.Item) {
 	found, engine := d.Items[item.Step], d.state.Delivery.Engine.String()
 	op := syncApp{Limit: cluster.DefaultLimit, change: change{item, d.app(item.Step)}, Receipt: receiptFor(d.state, item)}
+	op.Receipt.Borrowed = slices.Clone(op.Was.Receipt.Borrowed)
 	d.list(step, found.Objects, item.Position, item.Addon())
 	step.Changes = append(step.Changes, removed(without(op.Was.Objects, in(d.Home, item.Objects...)))...)
 	if item.Unit != nil {
@@ -126,7 +127,6 @@ func (d decider) checkDataSafety(step *cluster.Step, c change, found *Item) {
 
 // borrow notes the CRDs of a crds/ folder that are someone else's, so that no deletion of data ever takes them.
 func (d decider) borrow(step *cluster.Step, op *syncApp) {
-	op.Receipt.Borrowed = slices.Clone(op.Was.Receipt.Borrowed)
 	for _, o := range op.Unit.CRDs {
 		live := d.Cluster.CRDs[o.Name]
 		if live == nil || d.Cluster.Labelled(live) || kube.OwnerOf(live) == "" && d.state.Adopt || o.In(op.Was.refs()) {

@@ -96,7 +96,8 @@ func (c *Client) reread(ctx context.Context, app App) (App, error) {
 	var err error
 	app.Objects, err = kube.Each(ctx, app.Objects, func(ctx context.Context, o Object) (Object, error) {
 		live, err := c.get(ctx, o)
-		if live != nil {
+		// Someone else may have taken the name.
+		if gitops.Annotation(live, gitops.StepAnnotation) == o.step() {
 			o.Data = live
 		}
 		return o, err
