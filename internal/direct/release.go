@@ -101,9 +101,9 @@ func (d decider) revise(step *cluster.Step, u *render.Unit, r Release) {
 	// A rollback gives back what an unfinished revision took, so its giver has to wait as well.
 	step.Takes = r.Earlier.Taken(step.Takes)
 	install.Note.Taken = step.Takes
-	install.Calm = changesHands(d.state, d.Inventory, u, r.Earlier)
+	install.Handover = changesHands(d.state, d.Inventory, u, r.Earlier)
 	// A release that only changes hands is not upgraded, so its migrations need not run again.
-	install.NoHooks = install.Calm && len(step.Changes) == 0 && r.Earlier.RanHooks(r.Next.Hooks)
+	install.NoHooks = install.Handover && len(step.Changes) == 0 && r.Earlier.RanHooks(r.Next.Hooks)
 	step.Ops = append(step.Ops, installRelease{Unit: u, Install: install})
 }
 

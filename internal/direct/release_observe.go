@@ -62,7 +62,7 @@ func (o *observer) release(ctx context.Context, u *render.Unit) (Release, error)
 	if omitted, unchanged := o.unchanged(ctx, install, r.Earlier, standing); unchanged {
 		return r.current(o.drift(ctx, u, r.Earlier.Objects, omitted))
 	}
-	install.Calm = changesHands(o.state, o.Inventory, u, r.Earlier)
+	install.Handover = changesHands(o.state, o.Inventory, u, r.Earlier)
 	err = o.revision(ctx, u, install, standing, &r)
 	return r, err
 }

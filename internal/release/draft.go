@@ -45,7 +45,7 @@ func (r *Manager) Draft(ctx context.Context, in Install, earlier *Earlier) (*Dra
 	if live.Upgrade {
 		d.revealCRDs(ctx, live)
 	}
-	live.Random.KeepExpiring = in.Calm
+	live.Random.KeepExpiring = in.Handover
 	err := d.keepValues(ctx, live)
 	if err != nil && in.Regenerate && live.Upgrade {
 		// Many charts refuse an upgrade that finds no password.
@@ -59,7 +59,7 @@ func (r *Manager) Draft(ctx context.Context, in Install, earlier *Earlier) (*Dra
 		return nil, err
 	}
 	d.findGenerated(ctx)
-	if in.Calm {
+	if in.Handover {
 		err = d.avoidRestarts(ctx)
 	}
 	return d, err

@@ -372,7 +372,7 @@ func TestRandomnessThatOnlyRestartsIsFreshAtEachRevision(t *testing.T) {
 		return strings.Join(names, " ")
 	}
 	const all = "annotations.at annotations.revision annotations.rollme args.1 0.value labels.job metadata.name"
-	calm := func(in *Install) { in.Calm = true }
+	handover := func(in *Install) { in.Handover = true }
 	first := succeed(t, nil, ownRecord, template("info", "one"))
 	for _, c := range []struct {
 		name string
@@ -380,9 +380,9 @@ func TestRandomnessThatOnlyRestartsIsFreshAtEachRevision(t *testing.T) {
 		want string
 	}{
 		{"an upgrade", succeed(t, first, ownRecord, template("info", "one")), all},
-		{"an adoption", succeed(t, first, anotherRecord, template("info", "one"), calm), ""},
-		{"an adoption with another configuration", succeed(t, first, anotherRecord, template("debug", "one"), calm), "data.level " + all},
-		{"an adoption with another Job", succeed(t, first, anotherRecord, template("info", "two"), calm), all + " 0.image"},
+		{"an adoption", succeed(t, first, anotherRecord, template("info", "one"), handover), ""},
+		{"an adoption with another configuration", succeed(t, first, anotherRecord, template("debug", "one"), handover), "data.level " + all},
+		{"an adoption with another Job", succeed(t, first, anotherRecord, template("info", "two"), handover), all + " 0.image"},
 	} {
 		if got := changed(first, c.next); got != c.want {
 			t.Errorf("%s changes %q, want %q", c.name, got, c.want)

@@ -27,8 +27,8 @@ type Install struct {
 	Lookups chart.Cluster
 	// Regenerate asks for new passwords, keys and certificates.
 	Regenerate bool
-	// Calm asks that nothing restarts for the sake of a new revision alone.
-	Calm bool
+	// Handover asks that nothing restarts for the sake of a new revision alone.
+	Handover bool
 	// Fresh says that none of the objects exists.
 	Fresh bool
 	// NoHooks is for a revision that changes nothing.

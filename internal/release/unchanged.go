@@ -78,7 +78,7 @@ func (e *Earlier) SameInputs(in Install) bool {
 
 // Unchanged reports whether the chart would render the deployed revision again, but for what it renders anew each time.
 func (r *Manager) Unchanged(ctx context.Context, in Install, earlier *Earlier) (*Draft, bool) {
-	in.Calm = true
+	in.Handover = true
 	// The revision may have been an install, which a chart can tell from an upgrade.
 	asInstall := *earlier
 	asInstall.Good = nil

@@ -132,8 +132,8 @@ type Unrecorded struct {
 	Begin func(context.Context) error
 }
 
-// Dismantle is Uninstall for a chart without a record.
-func (r *Manager) Dismantle(ctx context.Context, u Unrecorded, timeout time.Duration, report func(string)) error {
+// UninstallUnrecorded is Uninstall for a chart without a record.
+func (r *Manager) UninstallUnrecorded(ctx context.Context, u Unrecorded, timeout time.Duration, report func(string)) error {
 	hooks := hookRunner{Manager: r, hooks: u.Hooks, timeout: timeout, report: report}
 	return inSequence(ctx,
 		func(ctx context.Context) error { return hooks.run(ctx, helmrelease.HookPreDelete) },

@@ -165,7 +165,7 @@ func (op uninstallApp) Run(ctx context.Context, r *Runner, report graph.Report) 
 	if err != nil {
 		return err
 	}
-	return r.cluster.Releases.Dismantle(ctx, rest, op.Wait, report)
+	return r.cluster.Releases.UninstallUnrecorded(ctx, rest, op.Wait, report)
 }
 
 // uninstallRelease removes an app's Helm release, and reports whether it had one: Flux's, or one that was being handed over.
