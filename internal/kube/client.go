@@ -118,6 +118,15 @@ func (c *Client) request(ctx context.Context, request *rest.Request, ref Ref, ex
 	return request, nil
 }
 
+// send aims a request, sends it and decodes the answer.
+func (c *Client) send(ctx context.Context, request *rest.Request, ref Ref, exact bool) (map[string]any, error) {
+	request, err := c.request(ctx, request, ref, exact)
+	if err != nil {
+		return nil, err
+	}
+	return c.object(ctx, request)
+}
+
 // Absent reports whether an error says that an object, its namespace or its kind does not exist.
 func Absent(err error) bool { return apierrors.IsNotFound(err) || errors.Is(err, ErrNotServed) }
 
@@ -135,11 +144,7 @@ func (c *Client) get(ctx context.Context, request *rest.Request, ref Ref) (map[s
 	if ref.Name == "" {
 		return nil, nil
 	}
-	request, err := c.request(ctx, request, ref, false)
-	var object map[string]any
-	if err == nil {
-		object, err = c.object(ctx, request)
-	}
+	object, err := c.send(ctx, request, ref, false)
 	switch {
 	case Absent(err):
 		return nil, nil
@@ -158,19 +163,19 @@ type Query struct {
 	MetadataOnly   bool
 }
 
+func (c *Client) selecting(query Query) *rest.Request {
+	return c.rest.Get().Param("labelSelector", query.Labels).Param("fieldSelector", query.Fields)
+}
+
 // List returns the objects of a kind in ref's namespace, or in all. A kind that is not served has none.
 func (c *Client) List(ctx context.Context, ref Ref, query Query) ([]map[string]any, error) {
 	var all []map[string]any
 	for next := ""; ; {
-		request := c.rest.Get().Param("limit", "500").Param("continue", next).Param("labelSelector", query.Labels).Param("fieldSelector", query.Fields)
+		request := c.selecting(query).Param("limit", "500").Param("continue", next)
 		if query.MetadataOnly {
 			request = request.SetHeader("Accept", metadataListOnly)
 		}
-		request, err := c.request(ctx, request, ref, false)
-		var list map[string]any
-		if err == nil {
-			list, err = c.object(ctx, request)
-		}
+		list, err := c.send(ctx, request, ref, false)
 		switch {
 		case Absent(err):
 			return nil, nil
@@ -223,10 +228,7 @@ func (c *Client) write(ctx context.Context, request *rest.Request, ref Ref, body
 	if w.Quiet {
 		request = request.SetHeader("Accept", metadataOnly)
 	}
-	if request, err = c.request(ctx, request, ref, true); err != nil {
-		return nil, err
-	}
-	written, err := c.object(ctx, request)
+	written, err := c.send(ctx, request, ref, true)
 	shorten(err)
 	return written, err
 }
@@ -241,9 +243,7 @@ func (c *Client) Apply(ctx context.Context, ref Ref, object map[string]any, w Wr
 
 // Create creates an object, and fails if it exists.
 func (c *Client) Create(ctx context.Context, object map[string]any, w Write) (map[string]any, error) {
-	ref := RefOf(object)
-	ref.Name = ""
-	return c.write(ctx, c.rest.Post().SetHeader("Content-Type", "application/json"), ref, object, w)
+	return c.write(ctx, c.rest.Post().SetHeader("Content-Type", "application/json"), RefOf(object).collection(), object, w)
 }
 
 // Update replaces an object, and fails if it has a resourceVersion that is out of date.

@@ -51,9 +51,8 @@ func Diff(before, after map[string]any) []Difference {
 
 func declared(object map[string]any) map[string]any {
 	out := maps.Clone(object)
-	for _, key := range []string{"apiVersion", "status"} {
-		delete(out, key)
-	}
+	delete(out, "apiVersion")
+	delete(out, "status")
 	metadata := map[string]any{}
 	for _, key := range []string{"labels", "annotations", "finalizers", "ownerReferences"} {
 		if value := Field(object, "metadata", key); value != nil {

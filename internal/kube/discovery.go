@@ -23,18 +23,13 @@ var ErrNotServed = errors.New("the cluster does not serve it")
 const rediscoverAfter = time.Second
 
 // Kinds asks the cluster which kinds it serves.
-func (c *Client) Kinds(ctx context.Context) (Kinds, error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	err := c.discover(ctx)
-	return c.kinds, err
-}
+func (c *Client) Kinds(ctx context.Context) (Kinds, error) { return c.recentKinds(ctx, 0) }
 
 // recentKinds is Kinds for those who poll: many at once share one answer.
-func (c *Client) recentKinds(ctx context.Context) (Kinds, error) {
+func (c *Client) recentKinds(ctx context.Context, maxAge time.Duration) (Kinds, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if time.Since(c.discovered) < 80*time.Millisecond {
+	if time.Since(c.discovered) < maxAge {
 		return c.kinds, nil
 	}
 	err := c.discover(ctx)

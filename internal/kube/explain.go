@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-
-	"k8s.io/apimachinery/pkg/labels"
 )
 
 const maxEvents = 5
@@ -32,8 +30,8 @@ func (c *Client) Explain(ctx context.Context, ref Ref) []string {
 			if trouble := podTrouble(pod); trouble != "" && len(lines) < 2 {
 				lines = append(lines, fmt.Sprintf("%s: %s", RefOf(pod), trouble))
 				related["Pod/"+RefOf(pod).Name] = true
-				for _, volume := range Items(pod, "spec", "volumes") {
-					related["PersistentVolumeClaim/"+Text(volume, "persistentVolumeClaim", "claimName")] = true
+				for _, claim := range MountedClaims(pod) {
+					related["PersistentVolumeClaim/"+claim] = true
 				}
 			}
 		}
@@ -53,15 +51,6 @@ func (c *Client) Explain(ctx context.Context, ref Ref) []string {
 		lines = append(lines, fmt.Sprintf("event: %s: %s: %s", subject(e), Text(e, "reason"), strings.TrimSpace(Text(e, "message"))))
 	}
 	return lines
-}
-
-// selectorOf returns the labels that all of a workload's pods have.
-func selectorOf(workload map[string]any) labels.Set {
-	selector := labels.Set{}
-	for key, value := range Map(workload, "spec", "selector", "matchLabels") {
-		selector[key], _ = value.(string)
-	}
-	return selector
 }
 
 func podTrouble(pod map[string]any) string {

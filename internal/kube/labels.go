@@ -9,9 +9,11 @@ import (
 )
 
 // LabelsOf returns a raw object's labels.
-func LabelsOf(object map[string]any) labels.Set {
+func LabelsOf(object map[string]any) labels.Set { return labelSet(Map(object, "metadata", "labels")) }
+
+func labelSet(raw map[string]any) labels.Set {
 	set := labels.Set{}
-	for key, value := range Map(object, "metadata", "labels") {
+	for key, value := range raw {
 		set[key], _ = value.(string)
 	}
 	return set

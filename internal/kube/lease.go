@@ -39,7 +39,7 @@ func (l *Lease) Take(ctx context.Context, generation int, value string) (bool, e
 	ref := leaseRef()
 	lease := map[string]any{
 		"apiVersion": ref.APIVersion, "kind": ref.Kind,
-		"metadata": map[string]any{"namespace": ref.Namespace, "name": ref.Name, "resourceVersion": Text(l.seen, "metadata", "resourceVersion")},
+		"metadata": map[string]any{"namespace": ref.Namespace, "name": ref.Name, "resourceVersion": resourceVersion(l.seen)},
 		"spec":     map[string]any{"holderIdentity": value, "leaseTransitions": generation, "renewTime": metav1.NewMicroTime(time.Now())},
 	}
 	// A write whose reply is lost may still land.

@@ -28,7 +28,7 @@ func podsOf(live map[string]any) Query {
 	if ref := RefOf(live); ref.Is("", "Pod") {
 		return named(ref)
 	}
-	return Query{Labels: selectorOf(live).String()}
+	return Query{Labels: labelSet(Map(live, "spec", "selector", "matchLabels")).String()}
 }
 
 func containerStatuses(pod map[string]any) []map[string]any {

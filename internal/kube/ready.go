@@ -46,7 +46,7 @@ func HealthOf(object map[string]any) Health {
 	case ref.Is("apps", "Deployment") && Field(object, "spec", "paused") == true && !Terminating(object):
 		// It gets no further until someone resumes it.
 		return Health{Ready: true}
-	case ref.Is("", "PersistentVolumeClaim") && Text(object, "status", "phase") == "Pending" && Field(object, "metadata", "deletionTimestamp") == nil:
+	case ref.Is("", "PersistentVolumeClaim") && Text(object, "status", "phase") == "Pending" && !Terminating(object):
 		// A claim often binds only once a pod uses it, and that pod's workload is then what waits.
 		return Health{Ready: true}
 	}

@@ -33,6 +33,9 @@ func (r Ref) Group() string {
 // ID is the same for every API version of one object.
 func (r Ref) ID() string { return r.Group() + "/" + r.Kind + "/" + r.Namespace + "/" + r.Name }
 
+// collection names all objects of the same kind and namespace.
+func (r Ref) collection() Ref { return Ref{r.APIVersion, r.Kind, r.Namespace, ""} }
+
 // Is reports whether the object is of a kind, in any version.
 func (r Ref) Is(group, kind string) bool { return r.Kind == kind && r.Group() == group }
 

@@ -38,7 +38,7 @@ func (c *Client) relinquish(ctx context.Context, ref Ref, heir, manager string) 
 	// A heir that writes stringData is not recorded as holding the same keys in data.
 	if fields := Map(appliedEntry(live, manager), "fieldsV1"); ref.Is("", "Secret") && fields["f:data"] != nil {
 		delete(fields, "f:data")
-		metadata := map[string]any{"resourceVersion": Text(live, "metadata", "resourceVersion"), "managedFields": Field(live, "metadata", "managedFields")}
+		metadata := map[string]any{"resourceVersion": resourceVersion(live), "managedFields": Field(live, "metadata", "managedFields")}
 		if live, err = c.Patch(ctx, ref, map[string]any{"metadata": metadata}, Write{Manager: Manager, Quiet: true}); err != nil {
 			return err
 		}
@@ -49,7 +49,7 @@ func (c *Client) relinquish(ctx context.Context, ref Ref, heir, manager string) 
 
 // Stub returns an object with no fields. It has live's UID, so that applying it can never create the object.
 func Stub(ref Ref, live map[string]any) map[string]any {
-	metadata := map[string]any{"name": ref.Name, "uid": Text(live, "metadata", "uid")}
+	metadata := map[string]any{"name": ref.Name, "uid": UID(live)}
 	if ref.Namespace != "" {
 		metadata["namespace"] = ref.Namespace
 	}

@@ -38,7 +38,7 @@ func stageOf(object map[string]any) int {
 
 // Remove carries out what Review allows of a deletion, and waits until those objects are gone.
 func (g Guard) Remove(ctx context.Context, d Deletion, report func(string)) error {
-	going, err := g.prepare(ctx, d, report)
+	going, err := g.Prepare(ctx, d, report)
 	if err != nil {
 		return err
 	}
@@ -56,21 +56,16 @@ func (g Guard) Remove(ctx context.Context, d Deletion, report func(string)) erro
 
 // Delete is Remove in one stage and without the wait. It returns the objects whose deletion has begun.
 func (g Guard) Delete(ctx context.Context, d Deletion, report func(string)) ([]map[string]any, error) {
-	going, err := g.prepare(ctx, d, report)
+	going, err := g.Prepare(ctx, d, report)
 	if err != nil {
 		return nil, err
 	}
 	return going, g.Cluster.deleteAll(ctx, going, report)
 }
 
-// Prepare is the first part of Remove, for a deletion that is then carried out piece by piece.
-func (g Guard) Prepare(ctx context.Context, d Deletion, report func(string)) error {
-	_, err := g.prepare(ctx, d, report)
-	return err
-}
-
-// prepare puts what is kept out of a deletion's reach, and returns the objects that can then be deleted.
-func (g Guard) prepare(ctx context.Context, d Deletion, report func(string)) (going []map[string]any, err error) {
+// Prepare puts what is kept out of a deletion's reach, and returns the objects that can then be deleted.
+// It is the first part of Remove, and serves a deletion that is then carried out piece by piece.
+func (g Guard) Prepare(ctx context.Context, d Deletion, report func(string)) (going []map[string]any, err error) {
 	err = Retry(ctx, report, func() error {
 		v, err := g.Review(ctx, d)
 		if err != nil {
@@ -116,7 +111,7 @@ func (c *Client) cut(ctx context.Context, l link) error {
 		if len(others) == len(references) {
 			return err
 		}
-		metadata := map[string]any{"resourceVersion": Text(live, "metadata", "resourceVersion"), "ownerReferences": others}
+		metadata := map[string]any{"resourceVersion": resourceVersion(live), "ownerReferences": others}
 		_, err = c.Patch(ctx, ref, map[string]any{"metadata": metadata}, Write{Manager: Manager, Quiet: true})
 		return err
 	})

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/eks-slipway/slipway/internal/kube/apis"
 )
@@ -147,7 +148,7 @@ func (c *Client) WaitServed(ctx context.Context, crds []Ref, kinds []apis.Kind, 
 	brief, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
 	err := Poll(brief, func() (bool, error) {
-		served, err := c.recentKinds(brief)
+		served, err := c.recentKinds(brief, 80*time.Millisecond)
 		return !slices.ContainsFunc(kinds, func(k apis.Kind) bool { return served[k.GVK].Resource == "" }), err
 	})
 	if err != nil {

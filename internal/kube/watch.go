@@ -7,16 +7,10 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/watch"
-	"k8s.io/client-go/rest"
 )
 
 // watchSeconds has the server end a watch before requestTimeout breaks it.
 const watchSeconds = "50"
-
-func (c *Client) selecting(ctx context.Context, kind Ref, query Query) (*rest.Request, error) {
-	kind.Name = ""
-	return c.request(ctx, c.rest.Get().Param("labelSelector", query.Labels).Param("fieldSelector", query.Fields), kind, false)
-}
 
 func named(ref Ref) Query { return Query{Fields: "metadata.name=" + ref.Name} }
 
@@ -27,7 +21,7 @@ func resourceVersion(object map[string]any) string {
 // watch passes on the changes after a resource version, until seen has had enough or the connection ends.
 // With no version it starts with the objects as they are. It takes no slot, since it is mostly idle.
 func (c *Client) watch(ctx context.Context, kind Ref, query Query, version string, seen func(watch.EventType, map[string]any) (enough bool)) error {
-	request, err := c.selecting(ctx, kind, query)
+	request, err := c.request(ctx, c.selecting(query), kind, false)
 	if err != nil {
 		return err
 	}
@@ -102,7 +96,7 @@ func (c *Client) follow(ctx context.Context, r *run) {
 	// The waiter reads the error from the run.
 	_ = Poll(ctx, func() (bool, error) {
 		r.fail(nil)
-		err := c.watch(ctx, ref, named(ref), version, func(event watch.EventType, object map[string]any) bool {
+		err := c.watch(ctx, ref.collection(), named(ref), version, func(event watch.EventType, object map[string]any) bool {
 			version = resourceVersion(object)
 			if event != watch.Bookmark {
 				r.see(object, event == watch.Deleted)
@@ -122,11 +116,7 @@ func (c *Client) follow(ctx context.Context, r *run) {
 // catchUp reads a run's present state, and returns the version to watch from.
 // That is a list's, since an object's own may be older than the server's history.
 func (c *Client) catchUp(ctx context.Context, r *run, ref Ref, version string) (string, error) {
-	request, err := c.selecting(ctx, ref, named(ref))
-	if err != nil {
-		return version, err
-	}
-	list, err := c.object(ctx, request)
+	list, err := c.send(ctx, c.selecting(named(ref)), ref.collection(), false)
 	if err != nil {
 		return version, err
 	}

@@ -118,9 +118,6 @@ func (c *Client) TakeFields(ctx context.Context, live map[string]any, manager st
 	if err != nil || patch == nil {
 		return err
 	}
-	request, err := c.request(ctx, c.rest.Patch(types.JSONPatchType).Body(patch), RefOf(live), false)
-	if err == nil {
-		_, err = c.do(ctx, request)
-	}
+	_, err = c.send(ctx, c.rest.Patch(types.JSONPatchType).Body(patch), RefOf(live), false)
 	return err
 }

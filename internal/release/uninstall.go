@@ -101,7 +101,8 @@ func (r *Manager) Uninstall(ctx context.Context, h History, timeout time.Duratio
 			return r.save(ctx, last, common.StatusUninstalling, "Deletion underway", false)
 		},
 		withTimeout(timeout, func(ctx context.Context) error {
-			return r.Guard().Prepare(ctx, keys.Guard(r.Prune(h, earlier.Owned())), report)
+			_, err := r.Guard().Prepare(ctx, keys.Guard(r.Prune(h, earlier.Owned())), report)
+			return err
 		}),
 		r.deletePhase(keys.Guard(r.Prune(h, slices.Concat(earlier.Objects, earlier.Held))), timeout, report),
 		func(ctx context.Context) error {

@@ -111,17 +111,14 @@ type row struct {
 }
 
 func (r row) lifecycle() Lifecycle {
-	l := Lifecycle{
+	return Lifecycle{
 		Kind: Kind{
 			GVK:      schema.GroupVersionKind{Group: r.group, Version: r.version, Kind: r.kind},
 			Resource: r.resource, Namespaced: r.namespaced, Subkinds: r.subkinds(),
 		},
 		Introduced: r.introduced, Deprecated: r.deprecated, Removed: r.removed, Default: r.byDefault,
+		Replacement: schema.GroupVersionKind{Group: r.nextGroup, Version: r.nextVersion, Kind: r.nextKind},
 	}
-	if r.nextVersion != "" {
-		l.Replacement = schema.GroupVersionKind{Group: r.nextGroup, Version: r.nextVersion, Kind: r.nextKind}
-	}
-	return l
 }
 
 func (r row) subkinds() []string {
