@@ -146,9 +146,7 @@ func (a applier) applyOne(ctx context.Context, o *chart.Object) error {
 	if followed {
 		a.follow(applied)
 	}
-	if a.Applied != nil {
-		a.Applied(o, applied)
-	}
+	a.Applied(o, applied)
 	if kube.HasUnreadyPods(live) {
 		return a.Guard().Unstick(ctx, o.Ref, a.report)
 	}

@@ -3,6 +3,7 @@ package release
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/eks-slipway/slipway/internal/chart"
 	"github.com/eks-slipway/slipway/internal/kube"
@@ -36,10 +37,14 @@ func (r *Manager) Earlier(ctx context.Context, h History) (*Earlier, error) {
 		if revision.Number == h.Good().Number {
 			e.Good = record
 		}
-		held, err := r.parseHeld(record)
+		if record.Note == nil {
+			continue
+		}
+		held, err := r.Parser.Parse("", strings.Join(record.Note.Held, "\n---\n"))
 		if err != nil {
 			return nil, err
 		}
+		chart.Settle(held, record.Namespace, r.Kinds)
 		e.Held = append(chart.Without(e.Held, held), held...)
 	}
 	e.Held = chart.Without(e.Held, e.Objects)

@@ -7,6 +7,7 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,6 +15,7 @@ import (
 
 	"helm.sh/helm/v4/pkg/release/common"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/eks-slipway/slipway/internal/cache"
 	"github.com/eks-slipway/slipway/internal/chart"
@@ -26,7 +28,7 @@ const FieldManager = "helm"
 
 const maxHistory = 10
 
-// Manager installs and removes the releases of one owner on one cluster.
+// Manager installs and removes the releases of one owner on one cluster. One that only reads needs none of the functions.
 type Manager struct {
 	Cluster *kube.Client
 	Parser  chart.Parser
@@ -34,13 +36,13 @@ type Manager struct {
 	Owner string
 	// Kinds decide which objects are namespaced. They include those that are still to be installed.
 	Kinds kube.Kinds
-	// Mask hides secrets in the reason for a failure, which "helm history" prints. It may be nil.
+	// Mask hides secrets in the reason for a failure, which "helm history" prints.
 	Mask func(string) string
-	// Hide is given the values that a revision generates, before they are written. It may be nil.
+	// Hide is given the values that a revision generates, before they are written.
 	Hide func([]generated.Value)
 	// Say tells the user what is more than progress. It may be nil.
 	Say func(string)
-	// Applied is told of each object that has been applied, with its new metadata. It may be nil.
+	// Applied is told of each object that has been applied, with its new metadata.
 	Applied func(o *chart.Object, live map[string]any)
 	// StillWanted says whether any add-on renders an object, which is then moving and must not be deleted. It may be nil.
 	StillWanted func(kube.Ref) bool
@@ -55,7 +57,7 @@ type Revision struct {
 	// Owner is empty unless Slipway manages the release.
 	Owner string
 
-	labels map[string]any
+	labels labels.Set
 }
 
 // History is a release's revisions, oldest first. A release that does not exist has none.
@@ -124,13 +126,13 @@ func (r *Manager) Histories(ctx context.Context) (map[string]History, error) {
 	}
 	all := map[string]History{}
 	for _, secret := range secrets {
-		labels := kube.Map(secret, "metadata", "labels")
-		h := History{Namespace: kube.RefOf(secret).Namespace, Name: kube.Text(labels, "name")}
-		number, _ := strconv.Atoi(kube.Text(labels, "version"))
+		marks := kube.LabelsOf(secret)
+		h := History{Namespace: kube.RefOf(secret).Namespace, Name: marks["name"]}
+		number, _ := strconv.Atoi(marks["version"])
 		if h.secret(number).Name != kube.RefOf(secret).Name {
 			continue
 		}
-		h.Revisions = append(all[h.String()].Revisions, Revision{number, common.Status(kube.Text(labels, "status")), kube.OwnerOf(secret), labels})
+		h.Revisions = append(all[h.String()].Revisions, Revision{number, common.Status(marks["status"]), kube.OwnerOf(secret), marks})
 		slices.SortFunc(h.Revisions, func(a, b Revision) int { return a.Number - b.Number })
 		all[h.String()] = h
 	}
@@ -153,10 +155,7 @@ func (r *Manager) Read(ctx context.Context, h History, revision Revision) (*Reco
 	if err != nil {
 		return nil, fmt.Errorf("read the Helm record %s: %w", h.secret(revision.Number), err)
 	}
-	record.Labels = map[string]string{}
-	for key := range revision.labels {
-		record.Labels[key] = kube.Text(revision.labels, key)
-	}
+	record.Labels = maps.Clone(revision.labels)
 	return record, nil
 }
 
@@ -167,20 +166,18 @@ func (r *Manager) save(ctx context.Context, record *Record, status common.Status
 	if err != nil {
 		return err
 	}
-	labels := map[string]any{}
-	for key, value := range record.Labels {
-		labels[key] = value
-	}
 	stamp, write := "modifiedAt", r.Cluster.Update
 	if create {
 		stamp, write = "createdAt", r.Cluster.Create
 	}
-	labels["owner"], labels["name"], labels["version"] = "helm", record.Name, strconv.Itoa(record.Version)
-	labels["status"], labels[stamp], labels[kube.OwnerLabel] = string(status), strconv.FormatInt(time.Now().Unix(), 10), r.Owner
+	marks := labels.Merge(record.Labels, labels.Set{
+		"owner": "helm", "name": record.Name, "version": strconv.Itoa(record.Version),
+		"status": string(status), stamp: strconv.FormatInt(time.Now().Unix(), 10), kube.OwnerLabel: r.Owner,
+	})
 	ref := History{Namespace: record.Namespace, Name: record.Name}.secret(record.Version)
 	secret := map[string]any{
 		"apiVersion": "v1", "kind": "Secret", "type": "helm.sh/release.v1", "data": map[string]any{"release": encoded},
-		"metadata": map[string]any{"namespace": ref.Namespace, "name": ref.Name, "labels": labels},
+		"metadata": map[string]any{"namespace": ref.Namespace, "name": ref.Name, "labels": marks},
 	}
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
@@ -223,13 +220,6 @@ func (r *Manager) Forget(ctx context.Context, h History) error {
 		}
 	}
 	return nil
-}
-
-func (r *Manager) mask(text string) string {
-	if r.Mask == nil {
-		return text
-	}
-	return r.Mask(text)
 }
 
 func (r *Manager) say(text string) {

@@ -9,7 +9,7 @@ import (
 )
 
 func TestOnlyTheMarkedRevisionHoldsARender(t *testing.T) {
-	marked := map[string]any{plainLabel: plainMark(2, "digest")}
+	marked := map[string]string{plainLabel: plainMark(2, "digest")}
 	for name, c := range map[string]struct {
 		last   Revision
 		digest string

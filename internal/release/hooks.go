@@ -113,12 +113,11 @@ func inert(o *chart.Object) bool {
 func runsToEnd(o *chart.Object) bool { return o.Is("batch", "Job") || o.Is("", "Pod") }
 
 func deletedOn(o *chart.Object, policy helmrelease.HookDeletePolicy) bool {
-	runs := runsToEnd(o)
-	if o.Kept() && !runs {
+	if o.Kept() && !runsToEnd(o) {
 		return false
 	}
 	// A Job left by a run that was killed cannot be applied again, and would count as done.
-	again := len(o.Hook.DeletePolicies) == 0 || runs
+	again := len(o.Hook.DeletePolicies) == 0 || runsToEnd(o)
 	return slices.Contains(o.Hook.DeletePolicies, policy) || policy == helmrelease.HookBeforeHookCreation && again
 }
 
@@ -212,7 +211,7 @@ func (h hookRunner) logLines(logs []kube.Log) []string {
 		default:
 			// Masking comes first, since half of a secret would no longer be recognised.
 			lines = append(lines, subject+", ends:")
-			lines = append(lines, tail(own.Text(h.mask(log.Text)))...)
+			lines = append(lines, tail(own.Text(h.Mask(log.Text)))...)
 		}
 	}
 	return lines

@@ -57,9 +57,7 @@ func (r *Manager) Install(ctx context.Context, in Install, report func(string)) 
 	if err != nil {
 		return err
 	}
-	if r.Hide != nil {
-		r.Hide(draft.Lasting)
-	}
+	r.Hide(draft.Lasting)
 	rendering := draft.Rendering
 	in.Note.Generated, in.Note.GeneratedIn, in.keys = generated.Encode(draft.Lasting), draft.generatedIn, draft.Keys()
 	// The caller holds the lock, so whoever left a revision pending is gone.

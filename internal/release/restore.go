@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
-	"strings"
 
 	helmrelease "helm.sh/helm/v4/pkg/release/v1"
 
@@ -95,13 +94,4 @@ func (d *Draft) captureHeld(ctx context.Context) ([]string, error) {
 		held = append(held, string(text))
 	}
 	return held, nil
-}
-
-func (r *Manager) parseHeld(record *Record) ([]*chart.Object, error) {
-	if record.Note == nil {
-		return nil, nil
-	}
-	held, err := r.Parser.Parse("", strings.Join(record.Note.Held, "\n---\n"))
-	chart.Settle(held, record.Namespace, r.Kinds)
-	return held, err
 }

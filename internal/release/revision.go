@@ -61,7 +61,7 @@ func (r *Manager) deploy(ctx context.Context, next revision, report func(string)
 		})(ctx)
 	}
 	if err != nil {
-		return true, errors.Join(err, r.save(detached, record, common.StatusFailed, next.verb+" failed: "+firstLine(r.mask(err.Error())), false))
+		return true, errors.Join(err, r.save(detached, record, common.StatusFailed, next.verb+" failed: "+firstLine(r.Mask(err.Error())), false))
 	}
 	for _, old := range next.earlier.Records {
 		if old.Info.Status == common.StatusDeployed {

@@ -1,6 +1,7 @@
 package release
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -75,9 +76,8 @@ func (r *Record) forRollback() *Record {
 	}
 	record := &Record{Release: &copied}
 	if r.Note != nil {
-		note := *r.Note
-		note.Taken = nil
-		record.Note = &note
+		record.Note = new(*r.Note)
+		record.Note.Taken = nil
 	}
 	return record
 }
@@ -142,9 +142,7 @@ func (d *Draft) rotated() []*chart.Object {
 func replaced(objects, others []*chart.Object) []*chart.Object {
 	objects = slices.Clone(objects)
 	for i, o := range objects {
-		if other := find(others, o.ID()); other != nil {
-			objects[i] = other
-		}
+		objects[i] = cmp.Or(find(others, o.ID()), o)
 	}
 	return objects
 }
