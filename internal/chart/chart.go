@@ -91,8 +91,7 @@ func clone(c *helmchart.Chart) *helmchart.Chart {
 	metadata.Dependencies = nil
 	for _, d := range c.Metadata.Dependencies {
 		if d != nil {
-			dependency := *d
-			metadata.Dependencies = append(metadata.Dependencies, &dependency)
+			metadata.Dependencies = append(metadata.Dependencies, new(*d))
 		}
 	}
 	out := &helmchart.Chart{

@@ -62,11 +62,9 @@ func (o *Object) Annotation(key string) string {
 // A kind that is not among kinds is taken to be namespaced.
 func Settle(objects []*Object, namespace string, kinds kube.Kinds) {
 	for _, o := range objects {
-		o.Namespace = kube.Text(o.Data, "metadata", "namespace")
+		o.Namespace = cmp.Or(kube.Text(o.Data, "metadata", "namespace"), namespace)
 		if kind, known := kinds.Any(o.GVK()); known && !kind.Namespaced || o.IsCRD() {
 			o.Namespace = ""
-		} else if o.Namespace == "" {
-			o.Namespace = namespace
 		}
 	}
 }

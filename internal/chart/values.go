@@ -58,14 +58,11 @@ func defaultsOf(c *helmchart.Chart) map[string]any {
 	defaults := map[string]any{}
 	for _, sub := range c.Dependencies() {
 		own := defaultsOf(sub)
-		names := []string{sub.Name()}
+		defaults[sub.Name()] = own
 		for _, d := range c.Metadata.Dependencies {
 			if d != nil && d.Name == sub.Name() && d.Alias != "" {
-				names = append(names, d.Alias)
+				defaults[d.Alias] = own
 			}
-		}
-		for _, name := range names {
-			defaults[name] = own
 		}
 		if global, ok := own[common.GlobalKey]; ok {
 			defaults = loader.MergeMaps(defaults, map[string]any{common.GlobalKey: global})

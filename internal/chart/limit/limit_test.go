@@ -262,7 +262,7 @@ func FuzzMarksChangeNothing(f *testing.F) {
 		}
 		want, wantErr := withHelm(t.Context(), []byte(text), nil)
 		if got != want || (err == nil) != (wantErr == nil) {
-			t.Errorf("%s\ngives %q, %v\nwant  %q, %v", mark("", text).text, got, err, want, wantErr)
+			t.Errorf("%s\ngives %q, %v\nwant  %q, %v", mark(text).result(""), got, err, want, wantErr)
 		}
 	})
 }

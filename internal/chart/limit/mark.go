@@ -62,20 +62,12 @@ type marker struct {
 	open        []block
 	insertions  []insertion
 	definitions int
-	tooDeep     bool
-}
-
-// marked is a template that reports its work, and prints what it did before.
-type marked struct {
-	text        []byte
-	definitions int
-	// tooDeep is set if the engine's parser must not see it.
+	// tooDeep is set if the engine's parser must not see the template.
 	tooDeep bool
 }
 
-// mark also puts a prefix before the template.
-func mark(prefix, text string) marked {
-	k := marker{text: text, open: []block{{keyword: "define"}}}
+func mark(text string) *marker {
+	k := &marker{text: text, open: []block{{keyword: "define"}}}
 	s := scanner{text: text}
 	end := 0
 	for a, ok := s.next(); ok && !k.tooDeep; a, ok = s.next() {
@@ -85,7 +77,7 @@ func mark(prefix, text string) marked {
 	}
 	k.plain(text[end:])
 	k.closeTemplate(k.open[0])
-	return marked{k.result(prefix), k.definitions, k.tooDeep}
+	return k
 }
 
 func (k *marker) current() *block { return &k.open[len(k.open)-1] }
@@ -188,17 +180,13 @@ func (k *marker) command(c command) {
 		}
 	}
 	for _, operand := range c.operands {
-		k.valuesAsYAML(operand)
+		// This method of .Values is toYaml by another name.
+		if strings.HasSuffix(k.source(operand), ".Values.YAML") {
+			k.wrap(span{operand.start, operand.end - len(".YAML")}, markEncode)
+		}
 	}
 	if slices.ContainsFunc(c.operands, k.isCopyingMethod) {
 		k.insert(c.end(), "|"+markHold)
-	}
-}
-
-// valuesAsYAML marks the method of .Values that is toYaml by another name.
-func (k *marker) valuesAsYAML(operand span) {
-	if strings.HasSuffix(k.source(operand), ".Values.YAML") {
-		k.wrap(span{operand.start, operand.end - len(".YAML")}, markEncode)
 	}
 }
 
@@ -252,6 +240,7 @@ func (k *marker) insert(at int, text string) {
 	k.insertions = append(k.insertions, insertion{at, text})
 }
 
+// result returns a prefix, and then a template that reports its work and prints what it did before.
 func (k *marker) result(prefix string) []byte {
 	slices.SortStableFunc(k.insertions, func(a, b insertion) int { return a.at - b.at })
 	size := len(prefix) + len(k.text)

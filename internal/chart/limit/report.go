@@ -19,12 +19,12 @@ func (m *Meter) Mark(file string, text []byte) []byte {
 }
 
 func (m *Meter) mark(prefix, text string) []byte {
-	out := mark(prefix, text)
-	if out.tooDeep {
+	k := mark(text)
+	if k.tooDeep {
 		m.stop(tooDeep())
 	}
-	m.templates += out.definitions
-	return out.text
+	m.templates += k.definitions
+	return k.result(prefix)
 }
 
 // What one call of tpl takes, about: it copies the engine's functions and templates, and parses its text.
