@@ -4,6 +4,8 @@ GO ?= go
 TAGS := charts,peers,faults,browser,upstream,upgrade
 # The release that wrote format 1.
 RELEASED := cdafab1
+# The packages that plan or run concurrently.
+CONCURRENT := deploy direct gitops/delivery cluster desired connect render cloud kube graph lock
 TOOLS := $(CURDIR)/bin/tools
 WITH_TOOLS := PATH="$(TOOLS)/clients/bin:$(TOOLS)/aws/bin:$$PATH" SLIPWAY_TEST_KUBERNETES=$(TOOLS)/kubernetes SLIPWAY_TEST_HELM3=$(TOOLS)/helm3/bin/helm
 
@@ -62,11 +64,11 @@ bin/released/slipway: Makefile
 test-browser:
 	test/tagged browser
 
-# The one exception to the default flags. It leaves the sandbox as it is.
+# The one exception to the default flags. It leaves the sandbox as it is. SCRIPTS is a regular expression.
 test-race:
-	$(GO) test -race ./internal/graph ./internal/lock
+	$(GO) test -race -timeout 30m . $(CONCURRENT:%=./internal/%)
 	$(GO) build -race -o bin/race/ ./cmd/slipway
-	SLIPWAY_TEST_SLIPWAY=$(CURDIR)/bin/race/slipway $(GO) test -timeout 60m -count 1 ./test/cli ./test/safety ./test/charting
+	SLIPWAY_TEST_SLIPWAY=$(CURDIR)/bin/race/slipway $(GO) test -timeout 60m -count 1 -run '$(if $(SCRIPTS),TestScripts/^($(SCRIPTS))$$)' ./test/cli ./test/safety ./test/charting
 
 bench: tools
 	$(WITH_TOOLS) $(GO) test -timeout 120m -tags charts,peers -v -run '^$$' -bench . -benchtime 1x ./test/bench
