@@ -150,10 +150,8 @@ func (p *planner) planAccess(ctx context.Context) {
 
 func (p *planner) checkLockout(wanted map[string]Access) {
 	const fix = "keep it, or set cluster.allowLockout"
-	remain, lost := false, []string(nil)
-	for _, a := range wanted {
-		remain = remain || a.Admin
-	}
+	remain := slices.ContainsFunc(slices.Collect(maps.Values(wanted)), func(a Access) bool { return a.Admin })
+	var lost []string
 	for _, l := range p.children.entries {
 		want, stays := wanted[l.id]
 		switch {

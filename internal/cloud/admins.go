@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	ekstypes "github.com/aws/aws-sdk-go-v2/service/eks/types"
 	iamtypes "github.com/aws/aws-sdk-go-v2/service/iam/types"
 
 	"github.com/eks-slipway/slipway/diag"
@@ -77,8 +78,12 @@ func (s *State) creator() *live[entryInfo] {
 // creator picks the creator's entry by its age, since EKS does not mark it: it came with the cluster, before all else in it.
 // caller is the cluster's tagCreator, and may be empty.
 func (c clusterChildren) creator(clusterCreated time.Time, caller string) *live[entryInfo] {
-	limits := append(c.additionTimes(), clusterCreated.Add(creationWindow))
-	deadline := slices.MinFunc(limits, time.Time.Compare)
+	deadline := clusterCreated.Add(creationWindow)
+	for _, added := range c.additionTimes() {
+		if added != nil && added.Before(deadline) {
+			deadline = *added
+		}
+	}
 	var oldest *live[entryInfo]
 	for _, l := range c.entries {
 		created := orElse(l.v.CreatedAt, deadline)
@@ -90,28 +95,14 @@ func (c clusterChildren) creator(clusterCreated time.Time, caller string) *live[
 }
 
 // additionTimes says when the things were made that only an active cluster takes.
-func (c clusterChildren) additionTimes() []time.Time {
-	var times []time.Time
-	add := func(created *time.Time) {
-		if created != nil {
-			times = append(times, *created)
-		}
-	}
-	for _, l := range c.addons {
-		add(l.v.CreatedAt)
-	}
-	for _, l := range c.nodeGroups {
-		add(l.v.CreatedAt)
-	}
-	for _, l := range c.fargate {
-		add(l.v.CreatedAt)
-	}
-	for _, l := range c.entries {
-		if l.tags[tagOwner] != "" {
-			add(l.v.CreatedAt)
-		}
-	}
-	return times
+func (c clusterChildren) additionTimes() []*time.Time {
+	withOwner, _ := split(c.entries, func(l *live[entryInfo]) bool { return l.tags[tagOwner] != "" })
+	return slices.Concat(
+		mapSlice(c.addons, func(l *live[ekstypes.Addon]) *time.Time { return l.v.CreatedAt }),
+		mapSlice(c.nodeGroups, func(l *live[ekstypes.Nodegroup]) *time.Time { return l.v.CreatedAt }),
+		mapSlice(c.fargate, func(l *live[ekstypes.FargateProfile]) *time.Time { return l.v.CreatedAt }),
+		mapSlice(withOwner, func(l *live[entryInfo]) *time.Time { return l.v.CreatedAt }),
+	)
 }
 
 // isUnlistedCreator reports whether a principal is an admin only for having created the cluster, though the blueprint lists the admins.

@@ -140,16 +140,12 @@ func reservedLabel(domain string) bool {
 }
 
 func (k *checker) checkImage(g group, field func(...string) []string) {
-	var known []string
-	for _, t := range ekstypes.AMITypes("").Values() {
-		if t != ekstypes.AMITypesCustom {
-			known = append(known, string(t))
-		}
-	}
 	if g.AMIType == string(ekstypes.AMITypesCustom) {
 		k.fail(field("amiType"), "put the image's id in ami, and here the type that it was built from", "cannot be CUSTOM")
 		return
 	}
+	known := mapSlice(ekstypes.AMITypes("").Values(), func(t ekstypes.AMITypes) string { return string(t) })
+	known = slices.DeleteFunc(known, func(t string) bool { return t == string(ekstypes.AMITypesCustom) })
 	k.oneOf(field("amiType"), g.AMIType, known...)
 	k.id(field("ami"), g.AMI, "ami")
 	version, al2 := minor(k.c.Version), strings.HasPrefix(g.AMIType, "AL2_")

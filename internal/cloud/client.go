@@ -8,6 +8,7 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"regexp"
 	"slices"
 	"strings"
@@ -112,7 +113,8 @@ func newRetryer(first ...awsretry.IsErrorRetryable) aws.Retryer {
 			if expired(err) && attempt > 3 {
 				return 0, fmt.Errorf("the AWS credentials have expired; renew them and run the same command again: %w", err)
 			}
-			return jitter(min(50*time.Millisecond<<attempt, 15*time.Second)), nil
+			longest := min(50*time.Millisecond<<attempt, 15*time.Second)
+			return longest/2 + rand.N(longest/2+1), nil
 		})
 	})
 }

@@ -207,11 +207,6 @@ func (p *planner) checkDeletable() error {
 }
 
 func notOurs[T any](s *State, all []*live[T]) []string {
-	var names []string
-	for _, l := range all {
-		if !s.owns(l.tags) {
-			names = append(names, l.String())
-		}
-	}
-	return names
+	_, foreign := split(all, func(l *live[T]) bool { return s.owns(l.tags) })
+	return mapSlice(foreign, (*live[T]).String)
 }

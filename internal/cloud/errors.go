@@ -42,14 +42,6 @@ func ignoreMissing(err error) error {
 	return err
 }
 
-// ignoreCode is for a call that AWS refuses when it has been made before, as after a lost reply.
-func ignoreCode(err error, codes ...string) error {
-	if hasCode(err, codes...) {
-		return nil
-	}
-	return err
-}
-
 func throttled(err error) bool {
 	_, ok := awsretry.DefaultThrottleErrorCodes[errorCode(err)]
 	return ok

@@ -29,7 +29,7 @@ func Shapes(b *blueprint.Blueprint) []Shape {
 	c := b.Cluster
 	zones := 0
 	if c.Network.VPC == "" {
-		zones = zoneCount(c.Network)
+		zones = cmp.Or(len(c.Network.Zones), 3)
 	}
 	var shapes []Shape
 	for _, g := range groupsOf(c) {
@@ -60,8 +60,6 @@ const (
 	labelRegion  = "topology.kubernetes.io/region"
 	labelCompute = "eks.amazonaws.com/compute-type"
 )
-
-func zoneCount(n blueprint.Network) int { return cmp.Or(len(n.Zones), 3) }
 
 func autoModePools(c blueprint.Cluster) []string {
 	switch {
@@ -105,6 +103,7 @@ func groupsOf(c blueprint.Cluster) []group {
 
 func (g group) arm() bool          { return strings.Contains(g.AMIType, "ARM_64") }
 func (g group) bottlerocket() bool { return strings.HasPrefix(g.AMIType, "BOTTLEROCKET_") }
+func (g group) windows() bool      { return strings.HasPrefix(g.AMIType, "WINDOWS_") }
 
 func (g group) shape(c blueprint.Cluster, zones int) Shape {
 	s := Shape{Name: g.name, Taints: g.Taints, Desired: g.desired, Max: g.max, Zones: zones}
@@ -136,21 +135,10 @@ func (g group) shape(c blueprint.Cluster, zones int) Shape {
 	return s
 }
 
-func (g group) windows() bool { return isWindows(g.AMIType) }
-
-func isWindows(amiType string) bool { return strings.HasPrefix(amiType, "WINDOWS_") }
-
 // FargateOnly reports whether Fargate is all the compute that a cluster declares.
 func FargateOnly(c blueprint.Cluster) bool {
 	return len(c.FargateProfiles) > 0 && len(c.NodeGroups) == 0 && !c.AutoMode
 }
 
 // HasWindows reports whether any node group runs Windows.
-func HasWindows(c blueprint.Cluster) bool {
-	for _, g := range c.NodeGroups {
-		if isWindows(g.AMIType) {
-			return true
-		}
-	}
-	return false
-}
+func HasWindows(c blueprint.Cluster) bool { return slices.ContainsFunc(groupsOf(c), group.windows) }

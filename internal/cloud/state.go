@@ -234,10 +234,7 @@ func (s *State) record(key, id string) {
 func (s *State) id(key string) string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if id, known := s.ids[key]; known {
-		return id
-	}
-	return placeholderID(key)
+	return cmp.Or(s.ids[key], placeholderID(key))
 }
 
 func (s *State) recordCluster(c clusterInfo) {

@@ -61,12 +61,8 @@ func (s *State) owns(t tags) bool { return t[tagOwner] == s.b.Owner && t[tagClus
 // tagsFor returns all the tags of one of our resources.
 func (s *State) tagsFor(key string, extra tags) tags {
 	t := extra.with(s.b.Cluster.Tags)
-	var hashes strings.Builder
-	for _, k := range t.keys() {
-		hashes.WriteString(digest(keyHashLength, k))
-	}
 	if len(t) > 0 {
-		t[tagKeys] = hashes.String()
+		t[tagKeys] = strings.Join(mapSlice(t.keys(), func(k string) string { return digest(keyHashLength, k) }), "")
 	}
 	return t.with(tags{tagOwner: s.b.Owner, tagCluster: s.b.Name, tagResource: tagValue(key)})
 }

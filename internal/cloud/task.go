@@ -3,7 +3,6 @@ package cloud
 import (
 	"context"
 	"fmt"
-	"math/rand/v2"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -27,15 +26,11 @@ const (
 	addonLimit   = 20 * time.Minute
 )
 
-func jitter(d time.Duration) time.Duration { return d/2 + rand.N(d/2+1) }
-
 // pause sleeps for a fortieth of the time waited so far, so a change is seen soon after it has happened
 // and a ten-minute one still costs less than a call every two seconds.
 func pause(ctx context.Context, since time.Time) error {
-	timer := time.NewTimer(min(max(time.Since(since)/40, 100*time.Millisecond), 10*time.Second))
-	defer timer.Stop()
 	select {
-	case <-timer.C:
+	case <-time.After(min(max(time.Since(since)/40, 100*time.Millisecond), 10*time.Second)):
 		return nil
 	case <-ctx.Done():
 		return ctx.Err()
@@ -107,11 +102,15 @@ func waitIf(condition bool, message string) string {
 	return ""
 }
 
-// request makes a task of a call whose output is of no use, and whose errors with those codes are harmless.
+// request makes a task of a call whose output is of no use. The harmless codes are
+// those with which AWS refuses a call that has been made before, as after a lost reply.
 func request[In, Out, Options any](send func(context.Context, *In, ...func(*Options)) (Out, error), input In, harmless ...string) task {
 	// Each call gets a copy, since the SDK writes its idempotency token into the input.
 	return func(ctx context.Context, _ report) error {
-		return ignoreCode(errOf(send(ctx, new(input))), harmless...)
+		if _, err := send(ctx, new(input)); !hasCode(err, harmless...) {
+			return err
+		}
+		return nil
 	}
 }
 
