@@ -90,7 +90,7 @@ func (p *planner) checkAddon(ctx context.Context, a Addon, observed *live[ekstyp
 	}
 	target, installed := p.targetVersion(), p.installedVersion(a.Name)
 	version := installed
-	if observed == nil || len(p.hops) > 0 || a.Version != "" && a.Version != installed {
+	if observed == nil || p.lastHop != nil || a.Version != "" && a.Version != installed {
 		versions := p.addonVersions(ctx, a.Name, target)
 		version = versionFor(versions, a.Version, installed)
 		switch {

@@ -102,8 +102,8 @@ func (p *planner) planASG(ctx context.Context, g group) *graph.Step {
 			"the self-managed nodes of %s may trail the control plane by only %d minor versions", g.name, maxSkew)
 	}
 	needs := p.planJoiningRole(ctx, selfManagedRole)
-	template, templateStep := p.planTemplate(g)
-	mixedPolicy := func() *astypes.MixedInstancesPolicy { return g.mixedPolicy(p.id(templateKey(g)), template.version()) }
+	version, templateStep := p.planTemplate(g)
+	mixedPolicy := func() *astypes.MixedInstancesPolicy { return g.mixedPolicy(p.id(templateKey(g)), version()) }
 	subnets := func() *string { return new(strings.Join(p.subnetIDs(g.Subnets...), ",")) }
 	step := decide(p, resource[asgInfo]{
 		key: key, what: "Auto Scaling group " + name, fields: changed("instanceTypes", nil, g.InstanceTypes),
@@ -128,7 +128,7 @@ func (p *planner) planASG(ctx context.Context, g group) *graph.Step {
 				MixedInstancesPolicy: mixedPolicy(), VPCZoneIdentifier: subnets(),
 			}))
 			refresh := func(ctx context.Context, report report) error { return p.refresh(ctx, report, name) }
-			return editIf(edits, changed("instances to replace", staleInstances(l.v, g, template.version()), nil), refresh), nil
+			return editIf(edits, changed("instances to replace", staleInstances(l.v, g, version()), nil), refresh), nil
 		},
 		notReady: func(v asgInfo) (string, error) {
 			serving, _ := split(v.Instances, func(i astypes.Instance) bool { return i.LifecycleState == astypes.LifecycleStateInService })

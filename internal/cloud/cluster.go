@@ -16,14 +16,14 @@ import (
 
 const clusterKey = "cluster"
 
-type clusterInfo struct{ ekstypes.Cluster }
+type clusterInfo = ekstypes.Cluster
 
 func (s *State) findCluster(ctx context.Context) (*live[clusterInfo], error) {
 	out, err := s.eks.DescribeCluster(ctx, &eks.DescribeClusterInput{Name: &s.b.Name})
 	if err != nil {
 		return nil, ignoreMissing(err)
 	}
-	v := clusterInfo{*out.Cluster}
+	v := *out.Cluster
 	o := s.eksObject(typeCluster, s.b.Name, v.Arn, v.Tags, deleteAndWait(func(ctx context.Context, _ report) error {
 		err := errOf(s.eks.DeleteCluster(ctx, &eks.DeleteClusterInput{Name: &s.b.Name}))
 		if mentions(err, "odegroups attached", "Fargate Profiles") {
@@ -82,7 +82,7 @@ func (p *planner) wantedConfig() clusterConfig {
 	return config
 }
 
-func (v clusterInfo) config() clusterConfig {
+func configOf(v clusterInfo) clusterConfig {
 	vpc, compute := deref(v.ResourcesVpcConfig), deref(v.ComputeConfig)
 	config := clusterConfig{
 		public: vpc.EndpointPublicAccess, private: vpc.EndpointPrivateAccess, publicCIDRs: vpc.PublicAccessCidrs,
@@ -164,7 +164,7 @@ func (p *planner) createCluster(ctx context.Context, t tags) error {
 
 // compareCluster makes one edit for each kind of change, because EKS takes only one kind at a time.
 func (p *planner) compareCluster(l *live[clusterInfo]) (edits []edit, _ error) {
-	has, want := l.v.config(), p.wantedConfig()
+	has, want := configOf(l.v), p.wantedConfig()
 	update := func(input eks.UpdateClusterConfigInput, changes ...[]plan.Change) {
 		input.Name = &p.b.Name
 		edits = editIf(edits, slices.Concat(changes...), func(ctx context.Context, report report) error {
@@ -236,7 +236,7 @@ func (p *planner) checkClusterChanges() {
 	}
 	if vpc := cmp.Or(n.VPC, p.id(vpcKey)); f.VPCID != "" && f.VPCID != vpc {
 		p.immutable(in("network", "vpc"), f.VPCID, vpc)
-	} else if has := p.cluster.v.config().subnets; n.VPC != "" && show(has) != show(n.Subnets) {
+	} else if has := configOf(p.cluster.v).subnets; n.VPC != "" && show(has) != show(n.Subnets) {
 		if from, to := show(p.zonesOf(has)), show(p.zonesOf(n.Subnets)); from != to {
 			p.fail(diag.ImmutableField, in("network", "subnets"), "keep a subnet in each of those zones, and in no other",
 				"cluster.network.subnets cannot move from the zones %s to %s", from, to)

@@ -115,12 +115,12 @@ func sizeChanges(g group, desired int, hasMin, hasDesired, hasMax *int32) []plan
 // planJoiningRole makes the role, instance profile and access entry of nodes that EKS does not start itself.
 // It returns the last two's steps.
 func (p *planner) planJoiningRole(ctx context.Context, key string) []*graph.Step {
-	if steps, planned := p.joinSteps[key]; planned {
-		return steps
+	arn := roleARN(p.b, p.caller.Account, key)
+	if profile := p.step(profileKey(key)); profile != nil {
+		return []*graph.Step{p.step(entryKey(arn)), profile}
 	}
 	role := p.planNodeRole(ctx, key)
-	entry := p.planEntry(Access{Principal: roleARN(p.b, p.caller.Account, key), Position: p.b.Position(in()...)}, "EC2_LINUX", key != karpenterRole)
+	entry := p.planEntry(Access{Principal: arn, Position: p.b.Position(in()...)}, "EC2_LINUX", key != karpenterRole)
 	entry.Need(role.ID, "it lets the role's nodes in")
-	p.joinSteps[key] = []*graph.Step{entry, p.planProfile(key)}
-	return p.joinSteps[key]
+	return []*graph.Step{entry, p.planProfile(key)}
 }

@@ -58,7 +58,7 @@ func (s *State) observeNetwork(ctx context.Context) (err error) {
 		recordOurs(s, n.vpcs...)
 		reads = append(reads, observeAll(s, &n.gateways, s.findGateways), observeAll(s, &n.addresses, s.findAddresses))
 		if len(n.vpcs) > 0 {
-			s.recordVPC(n.vpcs[0].v)
+			s.vpc.Store(&n.vpcs[0].v)
 			reads = append(reads, observeAll(s, &n.subnets, s.findSubnets), observeAll(s, &n.nats, s.findNATs),
 				observeAll(s, &n.routeTables, s.findRouteTables), observeAll(s, &n.securityGroups, s.findSecurityGroups),
 				observeAll(s, &n.endpoints, s.findEndpoints))

@@ -113,7 +113,7 @@ func (p *planner) fixedChanges(g group, v ekstypes.Nodegroup) []plan.Change {
 
 func (p *planner) planNodeGroup(ctx context.Context, g group) *graph.Step {
 	role := p.planNodeRole(ctx, g.roleKey())
-	template, templateStep := p.planTemplate(g)
+	version, templateStep := p.planTemplate(g)
 	key := nodeGroupKey(g.name)
 	fixedChanges := func(v ekstypes.Nodegroup) []plan.Change { return p.fixedChanges(g, v) }
 	name, observed, old := successor(p.State, p.children.nodeGroups, key, g.name, fixedChanges)
@@ -133,7 +133,7 @@ func (p *planner) planNodeGroup(ctx context.Context, g group) *graph.Step {
 				ClusterName: &p.b.Name, NodegroupName: &name, NodeRole: new(p.id(g.roleKey())), Subnets: p.subnetIDs(g.Subnets...),
 				InstanceTypes: g.InstanceTypes, CapacityType: ekstypes.CapacityTypes(g.CapacityType), Labels: g.Labels, Taints: g.eksTaints(), Tags: t,
 				ScalingConfig:  &ekstypes.NodegroupScalingConfig{MinSize: int32p(g.min), DesiredSize: int32p(desired), MaxSize: int32p(g.max)},
-				LaunchTemplate: &ekstypes.LaunchTemplateSpecification{Id: new(p.id(templateKey(g))), Version: new(template.version())},
+				LaunchTemplate: &ekstypes.LaunchTemplateSpecification{Id: new(p.id(templateKey(g))), Version: new(version())},
 				UpdateConfig:   g.updateConfig(), NodeRepairConfig: &ekstypes.NodeRepairConfig{Enabled: &g.NodeRepair},
 			}
 			if g.AMI == "" {
@@ -142,7 +142,7 @@ func (p *planner) planNodeGroup(ctx context.Context, g group) *graph.Step {
 			return errOf(p.eks.CreateNodegroup(ctx, input))
 		},
 		compare: func(l *live[ekstypes.Nodegroup]) ([]edit, error) {
-			return slices.Concat(p.configEdits(g, l), p.rollEdits(g, l, template.version())), nil
+			return slices.Concat(p.configEdits(g, l), p.rollEdits(g, l, version())), nil
 		},
 	})
 	if old != nil {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	ekstypes "github.com/aws/aws-sdk-go-v2/service/eks/types"
 	"golang.org/x/sync/errgroup"
@@ -50,8 +51,8 @@ type State struct {
 	ours []*object
 	ids  map[string]string
 	// current is the latest reading of the cluster, and vpc of our VPC.
-	current *ekstypes.Cluster
-	vpc     vpcInfo
+	current *clusterInfo
+	vpc     atomic.Pointer[vpcInfo]
 }
 
 // nothing is what there is to know of a resource that has no settings.
@@ -77,7 +78,7 @@ func (c *Client) Observe(ctx context.Context, b *blueprint.Blueprint) (*State, e
 		return nil, fmt.Errorf("read cluster %s: %w", b.Name, err)
 	}
 	if s.cluster != nil {
-		s.current = &s.cluster.v.Cluster
+		s.current = &s.cluster.v
 	} else if b.Cluster.Existing {
 		return nil, diag.Findings{diag.Errorf(diag.InvalidBlueprint, b.Position("cluster", "existing"),
 			"account %s has no EKS cluster called %s in %s", caller.Account, b.Name, b.Cluster.Region).
@@ -240,7 +241,7 @@ func (s *State) id(key string) string {
 func (s *State) recordCluster(c clusterInfo) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.current = &c.Cluster
+	s.current = &c
 }
 
 // Facts returns what is known now.

@@ -55,11 +55,6 @@ func (s *State) findTemplates(ctx context.Context, key string) ([]*live[template
 	})
 }
 
-// templateVersion is the version that a group should run: the foreseen one while planning, then the real one.
-type templateVersion struct{ number atomic.Int64 }
-
-func (t *templateVersion) version() string { return strconv.FormatInt(t.number.Load(), 10) }
-
 // templateSettings is all that a launch template is made of. Groups roll when its digests change, so the fields
 // marked "-" are hashed exactly as describe has it. Any other counts only when it is set: leave it zero for the default.
 type templateSettings struct {
@@ -192,21 +187,22 @@ func templateChanges(from, to string) (changes []plan.Change) {
 	return changes
 }
 
-func (p *planner) planTemplate(g group) (*templateVersion, *graph.Step) {
-	key, version := templateKey(g), &templateVersion{}
+// planTemplate also returns the version that the group should run: the foreseen one while planning, then the real one.
+func (p *planner) planTemplate(g group) (func() string, *graph.Step) {
+	key, version := templateKey(g), &atomic.Int64{}
 	changes := func(v templateInfo) []plan.Change {
 		return templateChanges(v.description, p.templateSettings(g).describe())
 	}
 	observed := byKey(p.templates, key)
 	if observed != nil {
-		version.number.Store(observed.v.number)
+		version.Store(observed.v.number)
 		if len(changes(observed.v)) > 0 {
-			version.number.Add(1)
+			version.Add(1)
 		}
 	}
 	step := decide(p, resource[templateInfo]{
 		key: key, what: "the launch template of " + g.name, observed: observed, find: withKey(p.findTemplates, key),
-		onRead: func(v templateInfo) { version.number.Store(v.number) },
+		onRead: func(v templateInfo) { version.Store(v.number) },
 		create: func(ctx context.Context, t tags) error {
 			settings := p.templateSettings(g)
 			data, err := p.templateData(ctx, settings)
@@ -235,5 +231,5 @@ func (p *planner) planTemplate(g group) (*templateVersion, *graph.Step) {
 		},
 	})
 	step.Need(ClusterStep(), "it may hold the cluster's address and security group")
-	return version, step
+	return func() string { return strconv.FormatInt(version.Load(), 10) }, step
 }

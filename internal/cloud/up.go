@@ -24,10 +24,9 @@ type planner struct {
 	err error
 
 	subnets     subnetPlan
-	hops        []graph.ID
+	lastHop     *graph.Step
 	addonOffers map[string][]addonVersion
 	policies    map[string]bool
-	joinSteps   map[string][]*graph.Step
 	// compute holds the steps of the node groups and Fargate profiles.
 	compute []*graph.Step
 	// staying are the add-ons that a teardown leaves as they are, with all that serves them.
@@ -36,10 +35,7 @@ type planner struct {
 
 func (s *State) planner(spec Spec) *planner {
 	s.purge = spec.Purge
-	return &planner{
-		State: s, spec: spec, claimed: map[string]bool{}, addonOffers: map[string][]addonVersion{},
-		policies: map[string]bool{}, joinSteps: map[string][]*graph.Step{},
-	}
+	return &planner{State: s, spec: spec, claimed: map[string]bool{}, addonOffers: map[string][]addonVersion{}, policies: map[string]bool{}}
 }
 
 // Up plans the steps that make AWS match the blueprint. It never writes.
@@ -163,17 +159,10 @@ func (p *planner) prune() {
 	for _, step := range p.compute {
 		step.Successor = len(deletions[typeNodeGroup])+len(deletions[typeASG])+len(deletions[typeFargate]) > 0
 	}
-	for _, step := range wanted {
-		if step.ID.Kind != graph.Addon {
-			if step.Action != plan.None || step.ID == NodesStep() {
-				drained.Need(step.ID, "successors come first")
-			}
-			continue
-		}
-		for _, d := range slices.Concat(deletions[typeAssociation], deletions[typeRole], deletions[typeOIDCProvider]) {
-			if step.Action != plan.None {
-				d.Need(step.ID, "the add-on moves to its new identity first")
-			}
-		}
+	changing, _ := split(wanted, func(step *graph.Step) bool { return step.Action != plan.None || step.ID == NodesStep() })
+	addons, others := split(changing, func(step *graph.Step) bool { return step.ID.Kind == graph.Addon })
+	needAll(drained, others, "successors come first")
+	for _, step := range slices.Concat(deletions[typeAssociation], deletions[typeRole], deletions[typeOIDCProvider]) {
+		needAll(step, addons, "the add-on moves to its new identity first")
 	}
 }

@@ -66,7 +66,7 @@ func (p *planner) planUpgrade(ctx context.Context) {
 			step.Ops = ops(inParallel(tasks))
 			step.Need(previous, "an upgrade goes control plane, add-ons, nodes, one minor version at a time")
 			previous = step.ID
-			p.hops = append(p.hops, step.ID)
+			p.lastHop = step
 		}
 		if n > from {
 			add("control-plane", "the control plane moves", changed("version", versionOf(n-1), version), []task{p.upgradeControlPlane(version)})
@@ -83,8 +83,8 @@ func (p *planner) planUpgrade(ctx context.Context) {
 }
 
 func (p *planner) afterUpgrade(step *graph.Step) {
-	if len(p.hops) > 0 {
-		step.Need(p.hops[len(p.hops)-1], "the upgrade comes first")
+	if p.lastHop != nil {
+		step.Need(p.lastHop.ID, "the upgrade comes first")
 	}
 }
 

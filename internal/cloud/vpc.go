@@ -68,17 +68,7 @@ func (s *State) findVPCs(ctx context.Context, key string) ([]*live[vpcInfo], err
 	return usedFirst(found, func(v vpcInfo) bool { return deref(v.VpcId) == s.Facts().VPCID }), err
 }
 
-func (s *State) recordVPC(v vpcInfo) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.vpc = v
-}
-
-func (s *State) ipv6Range() string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.vpc.ipv6()
-}
+func (s *State) ipv6Range() string { return deref(s.vpc.Load()).ipv6() }
 
 func enabled() *ec2types.AttributeBooleanValue {
 	return &ec2types.AttributeBooleanValue{Value: new(true)}
@@ -93,7 +83,7 @@ func (p *planner) planVPC() {
 	}
 	decide(p, resource[vpcInfo]{
 		key: vpcKey, what: "the VPC", tags: tags{"Name": p.b.Name}, fields: changed("cidr", "", cidr),
-		observed: observed, find: withKey(p.findVPCs, vpcKey), onRead: p.recordVPC,
+		observed: observed, find: withKey(p.findVPCs, vpcKey), onRead: func(v vpcInfo) { p.vpc.Store(&v) },
 		create: func(ctx context.Context, t tags) error {
 			return errOf(p.ec2.CreateVpc(ctx, &ec2.CreateVpcInput{
 				CidrBlock: &cidr, AmazonProvidedIpv6CidrBlock: &ipv6, TagSpecifications: tagSpec(ec2types.ResourceTypeVpc, t),
