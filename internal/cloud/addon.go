@@ -77,7 +77,7 @@ func (a Addon) configuration() (string, error) {
 
 func (p *planner) planAddons(ctx context.Context) {
 	nodes := p.graph.Step(NodesStep())
-	var early []Addon
+	var early []task
 	installed := map[string]string{}
 	for _, a := range p.spec.Addons {
 		if other, taken := installed[a.Name]; taken {
@@ -95,7 +95,8 @@ func (p *planner) planAddons(ctx context.Context) {
 		nodes.Need(step.ID, "nodes need it to become ready")
 		observed := byID(p.children.addons, a.Name)
 		if !a.NoWait && (observed == nil || p.owns(observed.tags) && (len(step.Ops) > 0 || observed.v.Status != ekstypes.AddonStatusActive)) {
-			early = append(early, a)
+			r := resource[ekstypes.Addon]{what: "add-on " + a.Name, find: withName(p.findAddon, a.Name), limit: cmp.Or(a.Timeout, addonLimit)}
+			early = append(early, r.waitFor(addonNotReady))
 		}
 	}
 	for _, a := range p.spec.Addons {
@@ -103,18 +104,9 @@ func (p *planner) planAddons(ctx context.Context) {
 			p.graph.Prefer(graph.Addon.ID(a.Key), graph.Addon.ID(installed[identityAgent]), "the agent hands out its credentials")
 		}
 	}
-	if len(early) == 0 {
-		return
+	if len(early) > 0 {
+		nodes.Ops = ops(inTurn(early...))
 	}
-	nodes.Ops = ops(func(ctx context.Context, report report) error {
-		for _, a := range early {
-			r := resource[ekstypes.Addon]{what: "add-on " + a.Name, find: withName(p.findAddon, a.Name), limit: cmp.Or(a.Timeout, addonLimit)}
-			if _, err := r.await(ctx, report, nil, addonNotReady); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
 }
 
 func (p *planner) identityOf(a Addon) (Identity, bool) {

@@ -21,7 +21,7 @@ func (s *State) deleteWhenFree(by string, id *string, remove task) task {
 			if !inUse(refusal) {
 				return "", refusal
 			}
-			transient, permanent, err := s.blockers(ctx, by, deref(id))
+			transient, permanent, err := s.blockers(ctx, report, by, deref(id))
 			switch {
 			case err != nil:
 				return "", err
@@ -38,7 +38,7 @@ func (s *State) deleteWhenFree(by string, id *string, remove task) task {
 	}
 }
 
-func (s *State) blockers(ctx context.Context, by, id string) (transient, permanent []string, err error) {
+func (s *State) blockers(ctx context.Context, report report, by, id string) (transient, permanent []string, err error) {
 	interfaces, err := s.listInterfaces(ctx, filter(by, id))
 	if err != nil {
 		return nil, nil, err
@@ -52,7 +52,7 @@ func (s *State) blockers(ctx context.Context, by, id string) (transient, permane
 		name := strings.TrimSuffix(fmt.Sprintf("network interface %s (%s)", deref(v.NetworkInterfaceId), description), " ()")
 		switch {
 		case s.leaked(v):
-			if err := s.deleteInterface(ctx, v); err != nil {
+			if err := s.deleteInterface(v)(ctx, report); err != nil {
 				return nil, nil, err
 			}
 		case description == "Amazon EKS "+s.b.Name, s.ofCluster(fromEC2Tags(v.TagSet)) && s.hadCluster(),

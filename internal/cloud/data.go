@@ -175,15 +175,8 @@ func (s *State) Kept(ctx context.Context) ([]string, error) {
 func (s *State) tagData(ctx context.Context, report report, known *Volumes) error {
 	data, err := s.findData(ctx)
 	for _, o := range data {
-		var failure error
-		switch set, unset := s.dataTags(o, known); {
-		case len(set) > 0:
-			failure = o.tag(set)(ctx, report)
-		case len(unset) > 0:
-			failure = o.untag(unset)(ctx, report)
-		}
-		if ignoreMissing(failure) != nil {
-			return fmt.Errorf("tag %s: %w", o, failure)
+		if err := o.retag(s.dataTags(o, known))(ctx, report); ignoreMissing(err) != nil {
+			return fmt.Errorf("tag %s: %w", o, err)
 		}
 	}
 	return err

@@ -47,38 +47,32 @@ const (
 
 // deletedAfter returns the types that must be deleted before one. What precedes those precedes it too.
 func (k resourceType) deletedAfter() []resourceType {
-	switch k {
-	case typeAssociation, typeNodeGroup, typeASG, typeFargate:
-		return []resourceType{typeAddon}
-	case typeAccess, typeOIDCProvider, typeTemplate:
-		return []resourceType{typeNodeGroup, typeASG, typeFargate}
-	case typeCluster:
+	return map[resourceType][]resourceType{
+		typeAssociation:  {typeAddon},
+		typeNodeGroup:    {typeAddon},
+		typeASG:          {typeAddon},
+		typeFargate:      {typeAddon},
+		typeAccess:       {typeNodeGroup, typeASG, typeFargate},
+		typeOIDCProvider: {typeNodeGroup, typeASG, typeFargate},
+		typeTemplate:     {typeNodeGroup, typeASG, typeFargate},
 		// The provider's name is known only while the cluster exists.
-		return []resourceType{typeOIDCProvider, typeNodeGroup, typeASG, typeFargate}
-	case typeSweep, typeLogGroup, typeKey:
-		return []resourceType{typeCluster}
-	case typeProfile, typeEndpoint, typeNAT:
-		return []resourceType{typeSweep}
-	case typeQueue:
-		return []resourceType{typeEventRule}
-	case typeRole:
-		return []resourceType{typeAssociation, typeAccess, typeProfile, typeKey, typeQueue, typeDiscovery}
-	case typeAddress:
-		return []resourceType{typeNAT}
-	case typeRule:
-		return []resourceType{typeEndpoint}
-	case typeSecurityGroup:
-		return []resourceType{typeRule}
-	case typeGateway:
-		return []resourceType{typeAddress}
-	case typeSubnet:
-		return []resourceType{typeNAT, typeEndpoint}
-	case typeRouteTable:
-		return []resourceType{typeSubnet}
-	case typeVPC:
-		return []resourceType{typeRouteTable, typeGateway, typeSecurityGroup}
-	}
-	return nil
+		typeCluster:       {typeOIDCProvider, typeNodeGroup, typeASG, typeFargate},
+		typeSweep:         {typeCluster},
+		typeLogGroup:      {typeCluster},
+		typeKey:           {typeCluster},
+		typeProfile:       {typeSweep},
+		typeEndpoint:      {typeSweep},
+		typeNAT:           {typeSweep},
+		typeQueue:         {typeEventRule},
+		typeRole:          {typeAssociation, typeAccess, typeProfile, typeKey, typeQueue, typeDiscovery},
+		typeAddress:       {typeNAT},
+		typeRule:          {typeEndpoint},
+		typeSecurityGroup: {typeRule},
+		typeGateway:       {typeAddress},
+		typeSubnet:        {typeNAT, typeEndpoint},
+		typeRouteTable:    {typeSubnet},
+		typeVPC:           {typeRouteTable, typeGateway, typeSecurityGroup},
+	}[k]
 }
 
 // unusedStepID returns a step id for an object that the blueprint does not want. Its successor may have the usual one.

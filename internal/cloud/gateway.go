@@ -20,13 +20,12 @@ func (s *State) findGateways(ctx context.Context, key string) ([]*live[ec2types.
 	gateways, err := pages(ctx, ec2.NewDescribeInternetGatewaysPaginator(s.ec2, &ec2.DescribeInternetGatewaysInput{Filters: s.filters(key)}),
 		func(o *ec2.DescribeInternetGatewaysOutput) []ec2types.InternetGateway { return o.InternetGateways })
 	found := oursOf(s, gateways, func(v ec2types.InternetGateway) object {
-		var detach []task
-		for _, a := range v.Attachments {
+		detach := forEach(v.Attachments, func(a ec2types.InternetGatewayAttachment) task {
 			input := ec2.DetachInternetGatewayInput{InternetGatewayId: v.InternetGatewayId, VpcId: a.VpcId}
-			detach = append(detach, s.deleteWhenFree("vpc-id", a.VpcId, request(s.ec2.DetachInternetGateway, input, "Gateway.NotAttached")))
-		}
+			return s.deleteWhenFree("vpc-id", a.VpcId, request(s.ec2.DetachInternetGateway, input, "Gateway.NotAttached"))
+		})
 		remove := request(s.ec2.DeleteInternetGateway, ec2.DeleteInternetGatewayInput{InternetGatewayId: v.InternetGatewayId})
-		return s.ec2Object(typeGateway, v.InternetGatewayId, v.Tags, inTurn(append(detach, unlessGone(remove))...))
+		return s.ec2Object(typeGateway, v.InternetGatewayId, v.Tags, inTurn(detach, unlessGone(remove)))
 	})
 	return usedFirst(found, func(v ec2types.InternetGateway) bool { return len(v.Attachments) > 0 }), err
 }

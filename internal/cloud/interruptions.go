@@ -105,7 +105,7 @@ func (s *State) findEventRule(ctx context.Context, name string) (*live[eventRule
 	if err != nil {
 		return nil, ignoreMissing(err)
 	}
-	removeTargets := mapSlice(listed.Targets, func(t eventtypes.Target) task {
+	removeTargets := forEach(listed.Targets, func(t eventtypes.Target) task {
 		return request(s.events.RemoveTargets, eventbridge.RemoveTargetsInput{Rule: &name, Ids: []string{*t.Id}})
 	})
 	return &live[eventRuleInfo]{object{
@@ -116,7 +116,7 @@ func (s *State) findEventRule(ctx context.Context, name string) (*live[eventRule
 		untag: func(keys []string) task {
 			return request(s.events.UntagResource, eventbridge.UntagResourceInput{ResourceARN: rule.Arn, TagKeys: keys})
 		},
-		remove: deleteNow(inTurn(inTurn(removeTargets...), request(s.events.DeleteRule, eventbridge.DeleteRuleInput{Name: &name}))),
+		remove: deleteNow(inTurn(removeTargets, request(s.events.DeleteRule, eventbridge.DeleteRuleInput{Name: &name}))),
 	}, eventRuleInfo{deref(rule.EventPattern), rule.State, listed.Targets}}, nil
 }
 

@@ -39,10 +39,10 @@ func (s *State) findProfile(ctx context.Context, name string) (*live[profileInfo
 }
 
 func (s *State) emptyProfile(v profileInfo) task {
-	return inTurn(mapSlice(v.Roles, func(role iamtypes.Role) task {
+	return forEach(v.Roles, func(role iamtypes.Role) task {
 		input := iam.RemoveRoleFromInstanceProfileInput{InstanceProfileName: v.InstanceProfileName, RoleName: role.RoleName}
 		return unlessGone(request(s.iam.RemoveRoleFromInstanceProfile, input))
-	})...)
+	})
 }
 
 func (s *State) deleteProfile(v profileInfo) task {

@@ -207,7 +207,7 @@ func decide[T any](p *planner, r resource[T]) *graph.Step {
 	} else if waiting, err := r.whyNotReady(r.observed.v); waiting != "" || err != nil {
 		step.Reason = r.what + " is not ready"
 		step.Trouble = step.Reason
-		step.Ops = ops(func(ctx context.Context, report report) error { return errOf(r.await(ctx, report, nil, r.whyNotReady)) })
+		step.Ops = ops(r.waitFor(r.whyNotReady))
 	}
 	return step
 }
@@ -289,6 +289,10 @@ func (r resource[T]) await(ctx context.Context, report report, fresh *live[T], c
 	return latest, err
 }
 
+func (r resource[T]) waitFor(check func(T) (string, error)) task {
+	return func(ctx context.Context, report report) error { return errOf(r.await(ctx, report, nil, check)) }
+}
+
 // apply is the step: it makes sure that the resource exists, updates it, and waits until it is ready.
 func (r resource[T]) apply(ctx context.Context, report report, p *planner) error {
 	fresh, err := r.findOrCreate(ctx, report, p.tagsFor(r.key, r.tags))
@@ -327,9 +331,7 @@ func (r resource[T]) update(ctx context.Context, report report, p *planner, fres
 	return nil, applyAll(edits)(ctx, report)
 }
 
-func applyAll(edits []edit) task {
-	return inTurn(mapSlice(edits, func(e edit) task { return e.apply })...)
-}
+func applyAll(edits []edit) task { return forEach(edits, func(e edit) task { return e.apply }) }
 
 // findOrCreate returns nil for a resource that it has just made.
 func (r resource[T]) findOrCreate(ctx context.Context, report report, want tags) (*live[T], error) {

@@ -178,20 +178,17 @@ func (s *State) leaked(v ec2types.NetworkInterface) bool {
 	return s.hadCluster() && v.Status == ec2types.NetworkInterfaceStatusAvailable && !deref(v.RequesterManaged) && s.ofCluster(fromEC2Tags(v.TagSet))
 }
 
-func (s *State) deleteInterface(ctx context.Context, v ec2types.NetworkInterface) error {
-	return ignoreMissing(errOf(s.ec2.DeleteNetworkInterface(ctx, &ec2.DeleteNetworkInterfaceInput{NetworkInterfaceId: v.NetworkInterfaceId})))
+func (s *State) deleteInterface(v ec2types.NetworkInterface) task {
+	return unlessGone(request(s.ec2.DeleteNetworkInterface, ec2.DeleteNetworkInterfaceInput{NetworkInterfaceId: v.NetworkInterfaceId}))
 }
 
-func (s *State) sweepInterfaces(ctx context.Context, _ report, vpc string) error {
+func (s *State) sweepInterfaces(ctx context.Context, report report, vpc string) error {
 	interfaces, err := s.listInterfaces(ctx, filter("vpc-id", vpc))
-	for _, v := range interfaces {
-		if s.leaked(v) {
-			if err := s.deleteInterface(ctx, v); err != nil {
-				return err
-			}
-		}
+	if err != nil {
+		return err
 	}
-	return err
+	leaked, _ := split(interfaces, s.leaked)
+	return forEach(leaked, s.deleteInterface)(ctx, report)
 }
 
 func (s *State) sweepSecurityGroups(ctx context.Context, report report, vpc string) error {

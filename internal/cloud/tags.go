@@ -96,16 +96,20 @@ func tagEdits(o *object, want tags) []edit {
 			changes = append(changes, plan.Change{Field: "tags." + key, From: from, To: to})
 		}
 	}
+	if len(set)+len(unset) == 0 {
+		return nil
+	}
+	return []edit{{changes, o.retag(set, unset)}}
+}
+
+// retag removes first, while the list of our keys still names what is to go.
+func (o *object) retag(set tags, unset []string) task {
 	var writes []task
-	// Removal goes first, while the list of our keys still names what is to go.
 	if len(unset) > 0 {
 		writes = append(writes, o.untag(unset))
 	}
 	if len(set) > 0 {
 		writes = append(writes, o.tag(set))
 	}
-	if len(writes) == 0 {
-		return nil
-	}
-	return []edit{{changes, inTurn(writes...)}}
+	return inTurn(writes...)
 }

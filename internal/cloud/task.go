@@ -126,6 +126,9 @@ func inTurn(tasks ...task) task {
 	}
 }
 
+// forEach runs a task for each item, up to the first that fails.
+func forEach[T any](items []T, do func(T) task) task { return inTurn(mapSlice(items, do)...) }
+
 // inParallel lets the others finish when one fails, since EKS would carry on with them anyway.
 func inParallel(tasks []task) task {
 	return func(ctx context.Context, report report) error {
