@@ -2,8 +2,14 @@ package cloud
 
 import (
 	"context"
+	"errors"
+	"slices"
 
+	"github.com/aws/aws-sdk-go-v2/service/eventbridge"
+	eventtypes "github.com/aws/aws-sdk-go-v2/service/eventbridge/types"
 	"github.com/aws/aws-sdk-go-v2/service/iam"
+	"github.com/aws/aws-sdk-go-v2/service/sqs"
+	sqstypes "github.com/aws/aws-sdk-go-v2/service/sqs/types"
 
 	"github.com/eks-slipway/slipway/internal/graph"
 	"github.com/eks-slipway/slipway/plan"
@@ -100,4 +106,135 @@ func (p *planner) planDiscovery() {
 			return group.tag(tags{tagDiscovery: p.b.Name, tagDiscoveryOwner: p.b.Owner})(ctx, nil)
 		},
 	}).Need(ClusterStep(), "EKS makes the group")
+}
+
+// karpenterEvents are the events after which Karpenter must move pods off a node.
+func karpenterEvents() []event {
+	return []event{
+		{"event-rule/health", "aws.health", "AWS Health Event"},
+		{"event-rule/spot-interruption", "aws.ec2", "EC2 Spot Instance Interruption Warning"},
+		{"event-rule/rebalance", "aws.ec2", "EC2 Instance Rebalance Recommendation"},
+		{"event-rule/state-change", "aws.ec2", "EC2 Instance State-change Notification"},
+		{"event-rule/reservation-interruption", "aws.ec2", "EC2 Capacity Reservation Instance Interruption Warning"},
+	}
+}
+
+type event struct{ key, source, detailType string }
+
+// queueInfo holds a queue's attributes.
+type queueInfo = map[string]string
+
+func (s *State) findQueue(ctx context.Context) (*live[queueInfo], error) {
+	found, err := s.sqs.GetQueueUrl(ctx, &sqs.GetQueueUrlInput{QueueName: new(awsName(s.b, karpenterQueue))})
+	if err != nil {
+		return nil, ignoreMissing(err)
+	}
+	url := found.QueueUrl
+	attributes, err := s.sqs.GetQueueAttributes(ctx, &sqs.GetQueueAttributesInput{QueueUrl: url, AttributeNames: []sqstypes.QueueAttributeName{"All"}})
+	if err != nil {
+		return nil, ignoreMissing(err)
+	}
+	tagged, err := s.sqs.ListQueueTags(ctx, &sqs.ListQueueTagsInput{QueueUrl: url})
+	if err != nil {
+		return nil, ignoreMissing(err)
+	}
+	return &live[queueInfo]{object{
+		resourceType: typeQueue, id: *url, tags: tagged.Tags,
+		tag: func(t tags) task { return request(s.sqs.TagQueue, sqs.TagQueueInput{QueueUrl: url, Tags: t}) },
+		untag: func(keys []string) task {
+			return request(s.sqs.UntagQueue, sqs.UntagQueueInput{QueueUrl: url, TagKeys: keys})
+		},
+		remove: deleteNow(request(s.sqs.DeleteQueue, sqs.DeleteQueueInput{QueueUrl: url})),
+	}, attributes.Attributes}, nil
+}
+
+func (p *planner) planQueue() {
+	names := Karpenter(p.b, p.caller.Account)
+	want := queueInfo{"MessageRetentionPeriod": "300", "SqsManagedSseEnabled": "true", "Policy": policyText(
+		Statement{
+			Effect: "Allow", Principal: map[string][]string{"Service": {"events.amazonaws.com", "sqs.amazonaws.com"}},
+			Action: []string{"sqs:SendMessage"}, Resource: []string{names.QueueARN},
+		},
+		Statement{
+			Effect: "Deny", Principal: map[string][]string{"AWS": {"*"}}, Action: []string{"sqs:*"}, Resource: []string{names.QueueARN},
+			Condition: condition("Bool", "aws:SecureTransport", "false"),
+		},
+	)}
+	decide(p, resource[queueInfo]{
+		key: karpenterQueue, what: "queue " + names.Queue, observed: p.queue, find: p.findQueue, adoptable: true,
+		create: func(ctx context.Context, t tags) error {
+			return errOf(p.sqs.CreateQueue(ctx, &sqs.CreateQueueInput{QueueName: &names.Queue, Attributes: want, Tags: t}))
+		},
+		compare: func(l *live[queueInfo]) ([]edit, error) {
+			var changes []plan.Change
+			for _, name := range tags(want).keys() {
+				changes = append(changes, policyChanges(name, l.v[name], want[name])...)
+			}
+			return editIf(nil, changes, request(p.sqs.SetQueueAttributes, sqs.SetQueueAttributesInput{QueueUrl: &l.id, Attributes: want})), nil
+		},
+	})
+}
+
+type eventRuleInfo struct {
+	pattern string
+	state   eventtypes.RuleState
+	targets []eventtypes.Target
+}
+
+func toEventTags(t tags) []eventtypes.Tag {
+	return tagList(t, func(k, v *string) eventtypes.Tag { return eventtypes.Tag{Key: k, Value: v} })
+}
+
+func (s *State) findEventRule(ctx context.Context, name string) (*live[eventRuleInfo], error) {
+	rule, err := s.events.DescribeRule(ctx, &eventbridge.DescribeRuleInput{Name: &name})
+	if err != nil {
+		return nil, ignoreMissing(err)
+	}
+	tagged, err := s.events.ListTagsForResource(ctx, &eventbridge.ListTagsForResourceInput{ResourceARN: rule.Arn})
+	if err != nil {
+		return nil, ignoreMissing(err)
+	}
+	// A rule has at most five targets, so there is one page.
+	listed, err := s.events.ListTargetsByRule(ctx, &eventbridge.ListTargetsByRuleInput{Rule: &name})
+	if err != nil {
+		return nil, ignoreMissing(err)
+	}
+	removeTargets := forEach(listed.Targets, func(t eventtypes.Target) task {
+		return request(s.events.RemoveTargets, eventbridge.RemoveTargetsInput{Rule: &name, Ids: []string{*t.Id}})
+	})
+	return &live[eventRuleInfo]{object{
+		resourceType: typeEventRule, id: name, tags: tagMap(tagged.Tags, func(t eventtypes.Tag) (*string, *string) { return t.Key, t.Value }),
+		tag: func(t tags) task {
+			return request(s.events.TagResource, eventbridge.TagResourceInput{ResourceARN: rule.Arn, Tags: toEventTags(t)})
+		},
+		untag: func(keys []string) task {
+			return request(s.events.UntagResource, eventbridge.UntagResourceInput{ResourceARN: rule.Arn, TagKeys: keys})
+		},
+		remove: deleteNow(inTurn(removeTargets, request(s.events.DeleteRule, eventbridge.DeleteRuleInput{Name: &name}))),
+	}, eventRuleInfo{deref(rule.EventPattern), rule.State, listed.Targets}}, nil
+}
+
+func (p *planner) planEventRule(e event) {
+	name, queue := awsName(p.b, e.key), Karpenter(p.b, p.caller.Account).QueueARN
+	pattern := compactJSON(map[string][]string{"source": {e.source}, "detail-type": {e.detailType}})
+	put := func(ctx context.Context, t tags) error {
+		return errOf(p.events.PutRule(ctx, &eventbridge.PutRuleInput{Name: &name, EventPattern: &pattern, State: eventtypes.RuleStateEnabled, Tags: toEventTags(t)}))
+	}
+	decide(p, resource[eventRuleInfo]{
+		key: e.key, what: "event rule " + name, observed: byID(p.eventRules, name), find: withName(p.findEventRule, name), create: put, adoptable: true,
+		compare: func(l *live[eventRuleInfo]) ([]edit, error) {
+			edits := editIf(nil, slices.Concat(policyChanges("pattern", l.v.pattern, pattern), changed("state", l.v.state, eventtypes.RuleStateEnabled)),
+				func(ctx context.Context, _ report) error { return put(ctx, nil) })
+			if slices.ContainsFunc(l.v.targets, func(t eventtypes.Target) bool { return deref(t.Arn) == queue }) {
+				return edits, nil
+			}
+			return editIf(edits, changed("target", "", queue), func(ctx context.Context, _ report) error {
+				out, err := p.events.PutTargets(ctx, &eventbridge.PutTargetsInput{Rule: &name, Targets: []eventtypes.Target{{Id: new("karpenter"), Arn: &queue}}})
+				if err == nil && len(out.FailedEntries) > 0 {
+					err = errors.New("EventBridge refused the target: " + deref(out.FailedEntries[0].ErrorMessage))
+				}
+				return err
+			}), nil
+		},
+	}).Need(graph.AWS.ID(karpenterQueue), "it sends to the queue")
 }

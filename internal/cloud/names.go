@@ -67,6 +67,16 @@ func boundaryARN(b *blueprint.Blueprint, account string) string {
 	return arnOf(b, "iam", "", account, "policy/"+name)
 }
 
+// The keys of the roles that the cluster itself needs.
+const (
+	clusterRole     = "role/cluster"
+	nodeRole        = "role/node"
+	windowsRole     = "role/windows-node"
+	selfManagedRole = "role/self-managed-node"
+	autoModeRole    = "role/auto-node"
+	fargateRole     = "role/fargate"
+)
+
 // The keys of Karpenter's resources.
 const (
 	karpenterRole  = "role/karpenter-node"
