@@ -35,7 +35,10 @@ type planner struct {
 
 func (s *State) planner(spec Spec) *planner {
 	s.purge = spec.Purge
-	return &planner{State: s, spec: spec, claimed: map[string]bool{}, addonOffers: map[string][]addonVersion{}, policies: map[string]bool{}}
+	return &planner{
+		State: s, spec: spec,
+		claimed: map[string]bool{}, addonOffers: map[string][]addonVersion{}, policies: map[string]bool{},
+	}
 }
 
 // Up plans the steps that make AWS match the blueprint. It never writes.
