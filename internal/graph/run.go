@@ -37,7 +37,7 @@ func (execute Executor) RunAll(ctx context.Context, ops []Op, report Report) (er
 	return nil
 }
 
-// Recover, when deferred, turns a panic into an error. Other steps are still at work, and the lock has to be released.
+// Recover turns a panic into an error, when it is deferred. Other steps are still at work, and the lock has to be released.
 func Recover(err *error) {
 	if cause := recover(); cause != nil {
 		*err = fmt.Errorf("this is a bug in Slipway, please report it: %v\n%s", cause, debug.Stack())

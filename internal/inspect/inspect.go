@@ -101,7 +101,7 @@ func expand(ctx context.Context, s *session.Session) (*expanded, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.Source.ReadSecrets(ctx, clients.AWS != nil)
+	_, _ = s.Source.ReadSecrets(ctx, clients.AWS != nil)
 	b, findings := s.Source.Expand(ctx, target.Facts)
 	return &expanded{s.Source, b, target, clients.AWS, clients.Notes}, slices.Concat(target.Findings, findings, s.Source.Unusable).Err()
 }
