@@ -23,6 +23,7 @@ import (
 // It reports whether any of that writes, and returns the objects that are known to be written.
 func (o *observer) upstream(u *render.Unit) (coming []*chart.Object, writes bool, err error) {
 	result := o.state.Result
+	// An observer without units reads one unit again during the run, when all before it has been written.
 	if !u.Looked || result.Circular || o.units == nil {
 		return nil, false, nil
 	}

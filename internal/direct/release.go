@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/eks-slipway/slipway/internal/chart"
 	"github.com/eks-slipway/slipway/internal/cluster"
@@ -82,13 +83,13 @@ func (d decider) revise(step *cluster.Step, u *render.Unit, r Release) {
 		return
 	}
 	install.Fresh = true
+	recorded := chart.Refs(slices.Concat(r.Earlier.Objects, r.Earlier.Hooks))
 	for _, c := range r.Objects {
 		d.list(step, u, c)
 		step.Kept = append(step.Kept, cluster.Names(c.Shed)...)
 		if c.Live != nil {
 			install.Fresh = false
-			recorded := c.In(chart.Refs(r.Earlier.Objects)) || c.In(chart.Refs(r.Earlier.Hooks))
-			d.Take(step, u, c.Object, c.Live, recorded, d.state.Adopt)
+			d.Take(step, u, c.Object, c.Live, c.In(recorded), d.state.Adopt)
 		}
 	}
 	// Running a hook deletes or overwrites what has its name.

@@ -35,16 +35,17 @@ type Release struct {
 }
 
 func (o *observer) release(ctx context.Context, u *render.Unit) (Release, error) {
-	var r Release
 	coming, early, err := o.upstream(u)
+	r := Release{Early: early}
 	if err != nil {
 		return r, err
 	}
-	r.Early = early
 	install := o.state.Install(u, o.HistoryOf(u))
 	install.Lookups = o.Lookups(u, coming)
 	if !u.Looked && !install.Regenerate && install.History.Holds(o.Owner, u.Rendering) {
-		return r.current(o.drift(ctx, u, u.Objects, nil))
+		r.Current = true
+		r.Objects, err = o.drift(ctx, u, u.Objects, nil)
+		return r, err
 	}
 	r.Earlier, err = o.Earlier(ctx, install.History)
 	if err != nil {
@@ -60,15 +61,12 @@ func (o *observer) release(ctx context.Context, u *render.Unit) (Release, error)
 		return r, err
 	}
 	if omitted, unchanged := o.unchanged(ctx, install, r.Earlier, standing); unchanged {
-		return r.current(o.drift(ctx, u, r.Earlier.Objects, omitted))
+		r.Current = true
+		r.Objects, err = o.drift(ctx, u, r.Earlier.Objects, omitted)
+		return r, err
 	}
 	install.Handover = changesHands(o.state, o.Inventory, u, r.Earlier)
 	err = o.revision(ctx, u, install, standing, &r)
-	return r, err
-}
-
-func (r Release) current(objects []Comparison, err error) (Release, error) {
-	r.Current, r.Objects = true, objects
 	return r, err
 }
 

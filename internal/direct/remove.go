@@ -42,7 +42,8 @@ func observeLeaving(ctx context.Context, c *cluster.Client, state *desired.State
 		}
 		deletion := earlier.Keys(h).Guard(c.Releases.Prune(h, earlier.Owned()))
 		shipped := c.Releases.Shipped(earlier)
-		l := Leaving{cluster.Leaving{Release: h.String(), Note: cluster.NoteOf(h, earlier), Objects: earlier.Objects}, h, kube.Union(shipped, deletion.Refs)}
+		l := Leaving{History: h, Refs: kube.Union(shipped, deletion.Refs)}
+		l.Leaving = cluster.Leaving{Release: h.String(), Note: cluster.NoteOf(h, earlier), Objects: earlier.Objects}
 		if !state.ClusterGoes && !state.Unmanaged(l.Note.Addon) {
 			l.Review, err = c.ReviewRemoval(ctx, deletion, shipped)
 		}

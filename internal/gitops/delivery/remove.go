@@ -123,10 +123,11 @@ func (op suspendApp) Run(ctx context.Context, r *Runner, report graph.Report) er
 	return kube.All(ctx, app.refs(), func(ctx context.Context, ref kube.Ref) error {
 		live, err := r.peek(ctx, ref, false)
 		finalizers := kube.Texts(live, "metadata", "finalizers")
-		if i := slices.Index(finalizers, gitops.ArgoHookFinalizer); i >= 0 && app.owns(live) {
-			return r.patch(ctx, local(ref), gitops.Object{"metadata": gitops.Object{"finalizers": slices.Delete(finalizers, i, i+1)}}, report)
+		i := slices.Index(finalizers, gitops.ArgoHookFinalizer)
+		if i < 0 || !app.owns(live) {
+			return err
 		}
-		return err
+		return r.patch(ctx, local(ref), gitops.Object{"metadata": gitops.Object{"finalizers": slices.Delete(finalizers, i, i+1)}}, report)
 	})
 }
 
