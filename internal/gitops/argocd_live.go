@@ -81,12 +81,16 @@ func (argoCD) Restart(live Object) Object {
 	}}
 }
 
+// SyncsOlder reports whether an Application has a sync under way that is not known to be of its present source and commit.
+func SyncsOlder(live Object) bool {
+	return live["operation"] != nil && !ofPresentSource(kube.Map(live, "status", "operationState", "syncResult"), live)
+}
+
 // Interrupt returns the patch that ends an Application's running sync if that is for an older source or commit, and otherwise nil.
 // Argo CD would go on retrying it, or waiting for its waves, and start no other.
 func Interrupt(live Object) Object {
 	state := kube.Map(live, "status", "operationState")
-	result := kube.Map(state, "syncResult")
-	if live["operation"] == nil || state["phase"] != "Running" || result == nil || ofPresentSource(result, live) {
+	if !SyncsOlder(live) || state["phase"] != "Running" || state["syncResult"] == nil {
 		return nil
 	}
 	return Object{"status": Object{"operationState": Object{"phase": "Terminating"}}}

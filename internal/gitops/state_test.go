@@ -60,3 +60,25 @@ func TestInventoryOfAKustomization(t *testing.T) {
 - {APIVersion: rbac.authorization.k8s.io/v1, Kind: ClusterRole, Namespace: "", Name: "system:view"}
 - {APIVersion: v1, Kind: Service, Namespace: web, Name: a}`)
 }
+
+func TestASyncOfAnOlderCommit(t *testing.T) {
+	const root = "spec: {source: {path: a}}\nstatus:\n  sync: {revision: new}\n"
+	syncing := func(phase, revision string) string {
+		return "operation: {}\n" + root + "  operationState: {phase: " + phase + ", syncResult: {source: {path: a}, revision: " + revision + "}}"
+	}
+	for name, c := range map[string]struct {
+		text               string
+		older, interrupted bool
+	}{
+		"no sync":                {root, false, false},
+		"of the present commit":  {syncing("Running", "new"), false, false},
+		"of an older one":        {syncing("Running", "old"), true, true},
+		"told to end, not ended": {syncing("Terminating", "old"), true, false},
+		"about to start":         {"operation: {}\n" + root, true, false},
+	} {
+		live := decode(t, c.text)
+		if SyncsOlder(live) != c.older || (Interrupt(live) != nil) != c.interrupted {
+			t.Errorf("%s: older is %v, and the patch is %v", name, SyncsOlder(live), Interrupt(live))
+		}
+	}
+}

@@ -158,11 +158,18 @@ func (r *Runner) requireUnlisted(ctx context.Context, children []Object, report 
 	if err := r.readRepository(ctx, report); err != nil {
 		return err
 	}
-	live, err = r.get(ctx, root)
-	for _, child := range children {
-		if r.given.Engine.Lists(live, child.ref()) {
-			return r.lacksRender(child.ref(), "it is still there")
+	// A sync of an older commit goes on for a moment after it is interrupted, and would make the objects again.
+	return kube.Poll(ctx, func() (bool, error) {
+		live, err := r.get(ctx, root)
+		for _, child := range children {
+			if r.given.Engine.Lists(live, child.ref()) {
+				return false, r.lacksRender(child.ref(), "it is still there")
+			}
 		}
-	}
-	return err
+		if err != nil || !gitops.SyncsOlder(live) {
+			return true, err
+		}
+		report(root.String() + " is still syncing an older commit")
+		return false, r.patch(ctx, root, gitops.Interrupt(live), report)
+	})
 }
