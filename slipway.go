@@ -46,6 +46,8 @@ type Options struct {
 	Regenerate []string
 	// DeleteData lets Down delete the blueprint's claims, volumes, snapshots, CRDs and log group.
 	DeleteData bool
+	// Allow consents to the hazards of these kinds. Up refuses a plan with any other, before its first write.
+	Allow []plan.HazardKind
 	// ShowSecrets leaves secrets unmasked.
 	ShowSecrets bool
 

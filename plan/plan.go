@@ -15,6 +15,18 @@ const (
 	None   Action = "none"
 )
 
+// Group is the part of a blueprint that a step belongs to.
+type Group string
+
+// The groups, in the order in which a plan is shown.
+const (
+	GroupNetwork Group = "network"
+	GroupCluster Group = "cluster"
+	GroupNodes   Group = "nodes"
+	GroupAddon   Group = "addon"
+	GroupTeam    Group = "team"
+)
+
 // Step is one piece of work. It starts when all the steps that it needs have finished.
 type Step struct {
 	// ID is unique in a plan and the same from run to run, such as "aws/vpc" or "addon/istio/base".
@@ -27,7 +39,28 @@ type Step struct {
 	Why map[string]string `json:"why,omitempty"`
 	// Addon is the add-on that the step belongs to, or empty.
 	Addon   string   `json:"addon,omitempty"`
+	Group   Group    `json:"group,omitempty"`
 	Changes []Change `json:"changes,omitempty"`
+	// Effects say what the step does to what runs: restarts, replaced nodes, access, and what cannot be undone.
+	Effects []string `json:"effects"`
+	// Basis is left out of JSON, since secrets go into it. A [Saved] plan keeps it in a form that is safe to store.
+	Basis Basis `json:"-"`
+}
+
+// Basis is what the approval of a step rests on, besides its changes.
+type Basis struct {
+	// Digest stands for all that the blueprint asks of the step, also what its changes mask or do not spell out.
+	Digest string `json:"digest,omitempty"`
+	// Secret is set if a secret went into the digest.
+	Secret bool `json:"secret,omitempty"`
+	// Recreates is set if the step deletes its resource and makes it again.
+	Recreates bool `json:"recreates,omitempty"`
+	// Provisional is set if its changes are known in full only once the steps before it have run.
+	Provisional bool `json:"provisional,omitempty"`
+	// Resumes is set if it goes on with work that a run began and did not finish.
+	Resumes bool `json:"resumes,omitempty"`
+	// PartOf names a step whose creation this one completes, or clears up after.
+	PartOf string `json:"partOf,omitempty"`
 }
 
 // Change is one difference between what is live and what the blueprint asks for.
@@ -40,11 +73,26 @@ type Change struct {
 	// From is empty for something added, and To for something removed.
 	From string `json:"from,omitempty"`
 	To   string `json:"to,omitempty"`
+	// Generated is set if the chart makes the new value or name anew at each render, so that the run's will differ.
+	Generated bool `json:"generated,omitempty"`
+}
+
+// Target says which cluster a plan is for.
+type Target struct {
+	Name  string `json:"name"`
+	Owner string `json:"owner"`
+	// Account and Region are empty for a KubeContext.
+	Account     string `json:"account,omitempty"`
+	Region      string `json:"region,omitempty"`
+	KubeContext string `json:"kubeContext,omitempty"`
 }
 
 // Plan is all the steps of a run, each after the steps that it needs.
 type Plan struct {
-	Steps []Step `json:"steps"`
+	Target Target `json:"target,omitzero"`
+	// Hazards each need consent before the plan can run.
+	Hazards []Hazard `json:"hazards"`
+	Steps   []Step   `json:"steps"`
 	// Findings are the warnings of the checks.
 	Findings diag.Findings `json:"findings"`
 	// Notes say what the reader should know, such as what could not be checked.

@@ -16,7 +16,6 @@ import (
 	"github.com/eks-slipway/slipway/internal/gitops/delivery"
 	"github.com/eks-slipway/slipway/internal/graph"
 	"github.com/eks-slipway/slipway/internal/render"
-	"github.com/eks-slipway/slipway/internal/secret"
 	"github.com/eks-slipway/slipway/internal/session"
 	"github.com/eks-slipway/slipway/plan"
 )
@@ -28,6 +27,8 @@ type proposal struct {
 	findings diag.Findings
 	// notes are for the reader, and kept names what stays besides that which the steps keep.
 	notes, kept []string
+	// hazards are those of the plan as a whole.
+	hazards []plan.Hazard
 }
 
 // Plan returns what Up would do. It never writes.
@@ -173,36 +174,4 @@ func postponeEKSRemovals(g *graph.Graph, installed []cloud.InstalledAddon) {
 			})}
 		}
 	}
-}
-
-// publish returns the plan as the caller sees it.
-func (p *proposal) publish(masker *secret.Masker) (*plan.Plan, error) {
-	steps, err := p.graph.Sorted()
-	if err != nil {
-		return nil, err
-	}
-	out := &plan.Plan{Steps: []plan.Step{}, Findings: p.findings, Notes: p.notes}
-	kept := slices.Clone(p.kept)
-	for _, step := range steps {
-		if step.ID == cloud.DrainedStep() && !p.graph.Needed(step.ID) {
-			continue
-		}
-		shown := plan.Step{ID: step.ID.String(), Addon: step.Addon, Action: step.Action, Reason: masker.Text(step.Reason), Needs: []string{}}
-		if len(step.Needs) > 0 {
-			shown.Why = map[string]string{}
-		}
-		for _, need := range step.Needs {
-			shown.Needs = append(shown.Needs, need.ID.String())
-			shown.Why[need.ID.String()] = need.Why
-		}
-		for _, c := range step.Changes {
-			shown.Changes = append(shown.Changes, plan.Change{Object: masker.Text(c.Object), Field: masker.Text(c.Field), From: masker.Text(c.From), To: masker.Text(c.To)})
-		}
-		out.Steps = append(out.Steps, shown)
-		if step.Action != plan.None {
-			kept = append(kept, step.Kept...)
-		}
-	}
-	out.Kept = slices.Compact(slices.Sorted(slices.Values(kept)))
-	return out, nil
 }

@@ -39,6 +39,7 @@ type Options struct {
 	Adopt       bool
 	Regenerate  []string
 	DeleteData  bool
+	Allow       []plan.HazardKind
 	ShowSecrets bool
 	Confirm     func(ctx context.Context, p *plan.Plan) error
 	OnEvent     func(plan.Event)

@@ -11,16 +11,24 @@ import (
 // Step is one piece of work, as data.
 type Step struct {
 	ID ID
-	// Addon, Action, Reason and Changes are as in [plan.Step].
+	// These are as in [plan.Step]. An empty Group follows from Addon.
 	Addon   string
+	Group   plan.Group
 	Action  plan.Action
 	Reason  string
 	Changes []plan.Change
+	Effects []string
+	Basis   plan.Basis
+	// Hazards count only if the step is in the plan, and changes something.
+	Hazards []plan.Hazard
 	Needs   []Need
 	// Ops are carried out in turn. With the action None they may wait, but must not write.
 	Ops []Op
 	// Trouble says why what exists does not work. It is empty for what is healthy.
 	Trouble string
+	// Version is that of what runs now, and Nodes the size of a node group, where these are known.
+	Version string
+	Nodes   *int
 	// Kept names the data that the step leaves in place.
 	Kept []string
 	// Successor is set on a step that creates what takes the place of something that the plan deletes.

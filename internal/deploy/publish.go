@@ -1,0 +1,91 @@
+package deploy
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/eks-slipway/slipway/internal/cloud"
+	"github.com/eks-slipway/slipway/internal/graph"
+	"github.com/eks-slipway/slipway/internal/resolve"
+	"github.com/eks-slipway/slipway/internal/secret"
+	"github.com/eks-slipway/slipway/plan"
+)
+
+// publish returns the plan as the caller sees it.
+func (p *proposal) publish(masker *secret.Masker) (*plan.Plan, error) {
+	steps, err := p.graph.Sorted()
+	if err != nil {
+		return nil, err
+	}
+	out := &plan.Plan{Target: p.target(), Hazards: []plan.Hazard{}, Steps: []plan.Step{}, Findings: p.findings, Notes: p.notes}
+	kept, hazards := slices.Clone(p.kept), slices.Clone(p.hazards)
+	for _, step := range steps {
+		if step.ID == cloud.DrainedStep() && !p.graph.Needed(step.ID) {
+			continue
+		}
+		out.Steps = append(out.Steps, publishStep(step, masker))
+		if step.Action != plan.None {
+			kept = append(kept, step.Kept...)
+			hazards = append(hazards, step.Hazards...)
+		}
+	}
+	for _, kind := range plan.HazardKinds() {
+		for _, h := range hazards {
+			if h.Kind == kind {
+				out.Hazards = append(out.Hazards, plan.Hazard{Kind: kind, Message: masker.Text(h.Message), Objects: maskAll(masker, h.Objects), Fix: masker.Text(h.Fix)})
+			}
+		}
+	}
+	out.Kept = slices.Compact(slices.Sorted(slices.Values(kept)))
+	return out, nil
+}
+
+func (p *proposal) target() plan.Target {
+	b := p.state.Base
+	target := plan.Target{Name: b.Name, Owner: b.Owner, KubeContext: b.Cluster.KubeContext}
+	if p.clients.AWS != nil {
+		facts := p.clients.AWS.Facts()
+		target.Account, target.Region = facts.Account, facts.Region
+	}
+	return target
+}
+
+func publishStep(step *graph.Step, masker *secret.Masker) plan.Step {
+	shown := plan.Step{
+		ID: step.ID.String(), Addon: step.Addon, Group: groupOf(step), Action: step.Action, Reason: masker.Text(step.Reason),
+		Effects: maskAll(masker, step.Effects), Basis: step.Basis, Needs: []string{},
+	}
+	if len(step.Needs) > 0 {
+		shown.Why = map[string]string{}
+	}
+	for _, need := range step.Needs {
+		shown.Needs = append(shown.Needs, need.ID.String())
+		shown.Why[need.ID.String()] = need.Why
+	}
+	for _, c := range step.Changes {
+		c.Object, c.Field = masker.Text(c.Object), masker.Text(c.Field)
+		c.From, c.To = masker.Text(c.From), masker.Text(c.To)
+		shown.Changes = append(shown.Changes, c)
+	}
+	return shown
+}
+
+func groupOf(step *graph.Step) plan.Group {
+	switch {
+	case step.Group != "":
+		return step.Group
+	case strings.HasPrefix(step.Addon, resolve.TeamAddon("")):
+		return plan.GroupTeam
+	case step.Addon != "":
+		return plan.GroupAddon
+	}
+	return plan.GroupCluster
+}
+
+func maskAll(masker *secret.Masker, texts []string) []string {
+	masked := []string{}
+	for _, text := range texts {
+		masked = append(masked, masker.Text(text))
+	}
+	return masked
+}
