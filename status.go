@@ -1,6 +1,7 @@
 package slipway
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -34,10 +35,14 @@ const (
 // Item is the resource of one step.
 type Item struct {
 	// ID is the step's.
-	ID      string `json:"id"`
-	Addon   string `json:"addon,omitempty"`
-	Health  Health `json:"health"`
-	Message string `json:"message,omitempty"`
+	ID      string     `json:"id"`
+	Addon   string     `json:"addon,omitempty"`
+	Group   plan.Group `json:"group,omitempty"`
+	Health  Health     `json:"health"`
+	Message string     `json:"message,omitempty"`
+	// Version is that of what runs now, and Nodes the size of a node group, where these are known.
+	Version string `json:"version,omitempty"`
+	Nodes   *int   `json:"nodes,omitempty"`
 	// Drift is what [Up] would change.
 	Drift []plan.Change `json:"drift,omitempty"`
 }
@@ -51,16 +56,16 @@ func Status(ctx context.Context, b *blueprint.Blueprint, o Options) (*State, err
 		}
 		state := &State{Report: Report{status.Findings, status.Notes}, Cluster: status.Cluster}
 		for _, step := range status.Steps {
-			if trouble, isResource := status.Troubles[step.ID]; isResource {
-				state.Items = append(state.Items, itemOf(step, trouble))
+			if observed, isResource := status.Resources[step.ID]; isResource {
+				state.Items = append(state.Items, itemOf(step, observed))
 			}
 		}
 		return state, nil
 	})
 }
 
-func itemOf(step plan.Step, trouble string) Item {
-	item := Item{ID: step.ID, Addon: step.Addon, Health: Healthy, Drift: step.Changes}
+func itemOf(step plan.Step, observed deploy.Resource) Item {
+	item := Item{ID: step.ID, Addon: step.Addon, Group: step.Group, Health: Healthy, Version: observed.Version, Nodes: observed.Nodes, Drift: step.Changes}
 	if step.Action != plan.None {
 		item.Message = step.Reason
 	}
@@ -70,8 +75,9 @@ func itemOf(step plan.Step, trouble string) Item {
 	switch {
 	case step.Action == plan.Create:
 		item.Health, item.Drift = Missing, nil
-	case trouble != "":
-		item.Health, item.Message = Unhealthy, trouble
+		item.Message = cmp.Or(observed.Trouble, item.Message)
+	case observed.Trouble != "":
+		item.Health, item.Message = Unhealthy, observed.Trouble
 	}
 	return item
 }

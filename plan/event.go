@@ -16,6 +16,9 @@ const (
 	Note    State = "note"
 )
 
+// Interrupted is the message of a step that failed only because the run was stopped.
+const Interrupted = "interrupted"
+
 // Event reports progress. One run delivers its events one at a time.
 type Event struct {
 	Time   time.Time `json:"time"`
@@ -24,4 +27,7 @@ type Event struct {
 	State  State     `json:"state"`
 	// Message says what the step waits for, or why it failed or was skipped.
 	Message string `json:"message,omitempty"`
+	// Total is how many steps of the run change something, and Finished how many of those have succeeded. A Note has neither.
+	Finished int `json:"finished,omitempty"`
+	Total    int `json:"total,omitempty"`
 }

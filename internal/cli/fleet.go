@@ -125,12 +125,7 @@ func (r *fleetRun) clusterOptions(ctx context.Context, name string, cluster blue
 	r.events[name] = events
 	o.OnEvent = func(e plan.Event) {
 		*events = append(*events, e)
-		if e.State == plan.Note {
-			e.Message = name + ": " + e.Message
-		} else {
-			e.Step = name + ": " + e.Step
-		}
-		r.log.Event(e)
+		r.log.EventOf(name, e)
 	}
 	r.log.Busy("looking at the clusters")
 	return o, err

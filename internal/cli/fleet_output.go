@@ -10,6 +10,7 @@ import (
 
 	"github.com/eks-slipway/slipway"
 	"github.com/eks-slipway/slipway/diag"
+	"github.com/eks-slipway/slipway/internal/cli/console"
 	"github.com/eks-slipway/slipway/internal/report"
 	"github.com/eks-slipway/slipway/plan"
 )
@@ -19,6 +20,7 @@ func (r *fleetRun) printOutcomes(outcomes []slipway.Outcome) error {
 		return r.printFleetJSON(outcomes)
 	}
 	var b strings.Builder
+	var results []report.Result
 	common, outcomes := commonNotes(outcomes)
 	if !r.shown && len(common) > 0 && r.output.name == "text" {
 		b.WriteString(r.text().Notes(common) + "\n")
@@ -26,15 +28,18 @@ func (r *fleetRun) printOutcomes(outcomes []slipway.Outcome) error {
 	rows := [][]string{{"WAVE", "CLUSTER", "REGION", "RESULT", ""}}
 	for _, o := range outcomes {
 		if r.output.name == "markdown" {
-			b.WriteString(markdownOf(o) + "\n")
+			results = append(results, resultOf(o))
 		} else {
 			b.WriteString(section(r.text(), o, r.details(r.text(), o)))
 		}
 		result, summary := r.result(o)
+		if o.Plan != nil && len(o.Plan.Hazards) > 0 {
+			summary = strings.TrimSuffix("hazards: "+report.HazardKinds(o.Plan.Hazards)+"; "+summary, "; ")
+		}
 		rows = append(rows, []string{o.Wave, o.Name, cmp.Or(o.Region, "-"), result, summary})
 	}
 	if r.output.name == "markdown" {
-		return r.print(report.MarkdownText("Slipway plan for the fleet", r.name, report.Text{}.Notes(common)+report.Table("", rows)) + "\n" + b.String())
+		return r.print(report.MarkdownFleet(r.name, report.Text{}.Notes(common)+report.Table("", rows), results))
 	}
 	if r.shown && b.Len() == 0 {
 		b.WriteString("\n")
@@ -77,11 +82,11 @@ func failure(o slipway.Outcome) string {
 func (r *fleetRun) details(t report.Text, o slipway.Outcome) string {
 	switch {
 	case failure(o) != "":
-		return t.Paint(report.Red, "error") + ": " + report.Clean(failure(o)) + "\n"
+		return console.Error(r.out, failure(o))
+	case o.State != nil && r.is("all"):
+		return statusText(t, o.State, true)
 	case o.State != nil:
-		state := *o.State
-		state.Cluster, state.Items = nil, slices.DeleteFunc(slices.Clone(state.Items), func(item slipway.Item) bool { return !amiss(item) })
-		return statusItems(t, &state)
+		return statusProblems(t, o.State)
 	case r.cmd.Name() == "plan" && changes(o):
 		return t.Plan(o.Plan)
 	case r.shown && o.Err == nil:
@@ -90,14 +95,11 @@ func (r *fleetRun) details(t report.Text, o slipway.Outcome) string {
 	return t.Findings(o.Findings) + t.Notes(o.Notes)
 }
 
-func markdownOf(o slipway.Outcome) string {
-	switch {
-	case o.Err == nil:
-		return report.Markdown(o.Name, o.Plan)
-	case o.Findings.Err() != nil:
-		return report.MarkdownRefusal(o.Name, o.Findings)
+func resultOf(o slipway.Outcome) report.Result {
+	if o.Err != nil {
+		return report.Result{Name: o.Name, Findings: o.Findings, Failure: o.Err.Error()}
 	}
-	return report.MarkdownText("Slipway could not plan", o.Name, report.Clean(o.Err.Error())+"\n")
+	return report.Result{Name: o.Name, Plan: o.Plan}
 }
 
 // result returns one word for how a cluster fared, and a summary.
@@ -108,6 +110,8 @@ func (r *fleetRun) result(o slipway.Outcome) (word, summary string) {
 		return "interrupted", ""
 	case o.Findings.Err() != nil:
 		return "refused", report.Tally(o.Findings)
+	case o.Err != nil && o.Plan != nil && !o.Ran:
+		return "refused", ""
 	case o.Err != nil:
 		return "failed", ""
 	case up && !o.Ran:
@@ -115,7 +119,7 @@ func (r *fleetRun) result(o slipway.Outcome) (word, summary string) {
 	case up && changes(o):
 		return "changed", fmt.Sprintf("%s (%s)", report.Outcome(o.Plan), report.Duration(o.Took))
 	case changes(o):
-		return "changes", strings.TrimSuffix(strings.TrimPrefix(report.Summary(o.Plan), "Plan: "), ".")
+		return "changes", report.Counts(o.Plan.Steps)
 	case o.Plan != nil:
 		return "unchanged", ""
 	case o.State != nil && slices.ContainsFunc(o.State.Items, amiss):
@@ -137,6 +141,9 @@ func (r *fleetRun) printFleetJSON(outcomes []slipway.Outcome) error {
 		Error    string            `json:"error,omitempty"`
 		Findings diag.Findings     `json:"findings"`
 		Notes    []string          `json:"notes,omitempty"`
+		Target   plan.Target       `json:"target,omitzero"`
+		Hazards  []plan.Hazard     `json:"hazards,omitzero"`
+		Kept     []string          `json:"kept,omitempty"`
 		Steps    []plan.Step       `json:"steps,omitempty"`
 		Cluster  map[string]string `json:"cluster,omitempty"`
 		Items    []slipway.Item    `json:"items,omitempty"`
@@ -146,8 +153,12 @@ func (r *fleetRun) printFleetJSON(outcomes []slipway.Outcome) error {
 	for _, o := range outcomes {
 		c := cluster{Name: o.Name, Wave: o.Wave, Region: o.Region, Error: failure(o), Findings: o.Findings.Sorted(), Notes: o.Notes}
 		c.Result, _ = r.result(o)
+		if c.Error != "" {
+			r.log.Fail(o.Name + ": " + c.Error)
+		}
 		if o.Plan != nil {
-			c.Steps = o.Plan.Steps
+			c.Target, c.Hazards = o.Plan.Target, orEmpty(o.Plan.Hazards)
+			c.Steps, c.Kept = o.Plan.Steps, o.Plan.Kept
 		}
 		if o.State != nil {
 			c.Cluster, c.Items = o.State.Cluster, o.State.Items

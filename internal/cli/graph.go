@@ -12,7 +12,7 @@ func newGraph(a *app) *cobra.Command {
 		Use:   "graph",
 		Short: "Print the order of the steps, with the reason for each wait",
 		Long: `Print the steps of a first "up", each with the steps that it waits for and why.
-It needs no cluster and no credentials.`,
+It needs no cluster and no credentials, so it assumes an empty account.`,
 		Example: `  slipway graph
   slipway graph -o dot | dot -Tsvg > graph.svg`,
 		Args: takes(0, 0),
@@ -23,8 +23,7 @@ It needs no cluster and no credentials.`,
 		if err != nil {
 			return a.refused(output, err)
 		}
-		o.Offline = true
-		p, err := slipway.Plan(cmd.Context(), b, o)
+		p, err := slipway.Graph(cmd.Context(), b, o)
 		if err != nil {
 			return a.refused(output, err)
 		}
@@ -35,9 +34,6 @@ It needs no cluster and no credentials.`,
 		case "dot":
 			return a.print(report.DOT(p))
 		case "json":
-			for i := range p.Steps {
-				p.Steps[i].Changes = nil
-			}
 			return a.printPlanJSON(p)
 		}
 		return a.print(a.text().Graph(p))

@@ -63,7 +63,7 @@ func (a *app) run(ctx context.Context, args []string) int {
 	if findings, ok := errors.AsType[diag.Findings](err); ok && findings.Error() == err.Error() {
 		a.logFindings(findings)
 	} else if ctx.Err() != nil && errors.Is(err, context.Canceled) {
-		a.log.Say("Interrupted. Run the same command again to finish.")
+		a.log.Interrupted()
 	} else {
 		a.log.Fail(err.Error())
 	}

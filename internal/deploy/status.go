@@ -19,9 +19,15 @@ import (
 // Report is a plan with what else is known of the health of its resources.
 type Report struct {
 	*plan.Plan
-	// Troubles says, for each step that stands for a resource, why that does not work. It is empty for a healthy one.
-	Troubles map[string]string
-	Cluster  map[string]string
+	// Resources holds the steps that stand for a resource, by their ids.
+	Resources map[string]Resource
+	Cluster   map[string]string
+}
+
+// Resource is what was seen of a step's resource. Its fields are as in [graph.Step].
+type Resource struct {
+	Trouble, Version string
+	Nodes            *int
 }
 
 // Status plans without dry runs. Findings that would refuse up are part of the report, and no error.
@@ -34,14 +40,28 @@ func Status(ctx context.Context, s *session.Session) (*Report, error) {
 	case !refused && err != nil:
 		return nil, err
 	}
-	troubles := map[string]string{}
+	if refused {
+		p.addUnordered(p.aws)
+	}
+	mask := s.Source.Masker.Text
+	resources := map[string]Resource{}
 	for _, step := range p.graph.Steps() {
 		if !slices.Contains([]graph.ID{recheckStep(), cloud.APIStep(), cloud.NodesStep(), cloud.DrainedStep()}, step.ID) {
-			troubles[step.ID.String()] = s.Source.Masker.Text(step.Trouble)
+			resources[step.ID.String()] = Resource{Trouble: mask(step.Trouble), Version: mask(step.Version), Nodes: step.Nodes}
 		}
 	}
 	shown, err := p.publish(&s.Source.Masker)
-	return &Report{shown, troubles, clusterFacts(p.state.Base, p.clients)}, err
+	return &Report{shown, resources, clusterFacts(p.state.Base, p.clients)}, err
+}
+
+// addUnordered adds steps without their needs, which a refused plan may lack. What runs has a health all the same.
+func (p *proposal) addUnordered(steps []*graph.Step) {
+	for _, step := range steps {
+		if p.graph.Step(step.ID) == nil {
+			step.Needs = nil
+			p.graph.Add(step)
+		}
+	}
 }
 
 func clusterFacts(b *blueprint.Blueprint, clients connect.Clients) map[string]string {

@@ -55,6 +55,14 @@ func (g *Graph) Run(ctx context.Context, execute Executor, emit func(plan.Event)
 	r := &run{execute: execute, emit: emit, outcomes: make(map[ID]*outcome, len(steps))}
 	for _, s := range steps {
 		r.outcomes[s.ID] = &outcome{done: make(chan struct{})}
+		if s.Action == plan.None {
+			continue
+		}
+		r.total++
+		// A step whose work another does has no events to count it in.
+		if len(s.Ops) == 0 {
+			r.finished++
+		}
 	}
 	var wg sync.WaitGroup
 	for _, s := range steps {
@@ -87,6 +95,8 @@ type run struct {
 	mu       sync.Mutex
 	emit     func(plan.Event)
 	outcomes map[ID]*outcome
+	// total counts the steps that change something, and finished those of them that have succeeded.
+	finished, total int
 }
 
 func (r *run) step(ctx context.Context, s *Step) {
@@ -94,6 +104,7 @@ func (r *run) step(ctx context.Context, s *Step) {
 	defer close(o.done)
 
 	var last string
+	counted := s.Action != plan.None
 	send := func(state plan.State, message string) {
 		r.mu.Lock()
 		defer r.mu.Unlock()
@@ -101,7 +112,13 @@ func (r *run) step(ctx context.Context, s *Step) {
 			return
 		}
 		last = message
-		r.emit(plan.Event{Time: time.Now(), Step: s.ID.String(), Action: s.Action, State: state, Message: message})
+		if state == plan.Done && counted {
+			r.finished++
+		}
+		r.emit(plan.Event{
+			Time: time.Now(), Step: s.ID.String(), Action: s.Action, State: state, Message: message,
+			Finished: r.finished, Total: r.total,
+		})
 	}
 
 	for _, edge := range s.Needs {
@@ -134,7 +151,7 @@ func (r *run) step(ctx context.Context, s *Step) {
 	case ctx.Err() != nil:
 		// Whatever the step says now only echoes the interruption.
 		o.blocker = s
-		send(plan.Failed, "interrupted")
+		send(plan.Failed, plan.Interrupted)
 	default:
 		o.blocker, o.err = s, err
 		send(plan.Failed, err.Error())

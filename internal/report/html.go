@@ -32,7 +32,7 @@ type Run struct {
 
 type runView struct {
 	Run
-	Summary  string
+	Outline  outline
 	Timeline timeline
 	Drawing  drawing
 }
@@ -43,6 +43,7 @@ func (p Page) WriteHTML(w io.Writer) error {
 		Page
 		Findings diag.Findings
 		Failure  string
+		Hazards  int
 		Views    []runView
 	}{Page: p}
 	if findings, ok := errors.AsType[diag.Findings](p.Err); ok {
@@ -54,14 +55,18 @@ func (p Page) WriteHTML(w io.Writer) error {
 	for _, run := range p.Runs {
 		if run.Plan != nil {
 			t := newTimeline(run.Plan, run.Events)
-			view.Views = append(view.Views, runView{run, Summary(run.Plan), t, draw(run.Plan, t)})
+			view.Views = append(view.Views, runView{run, newOutline(run.Plan), t, draw(run.Plan, t)})
+			view.Hazards += len(run.Plan.Hazards)
 			view.Findings = append(view.Findings.Sorted(), run.Plan.Findings...)
 		}
 	}
 	view.Findings = view.Findings.Sorted()
 	t, err := template.New("page").Funcs(template.FuncMap{
-		"duration": Duration, "tally": Tally, "count": Count, "diff": diffLines, "changing": changing, "place": placeInChart,
-		"class": func(sign string) string { return map[string]string{"+": "create", "-": "delete", "~": "update"}[sign] },
+		"duration": Duration, "tally": Tally, "count": Count, "place": placeInChart,
+		"summary": Summary, "target": Target, "reason": Reason, "atRisk": atRisk, "texts": countTexts,
+		"class": func(sign string) string {
+			return map[string]string{"+": "create", "-": "delete", "~": "update", "!": "effect"}[sign]
+		},
 	}).Parse(pageTemplate)
 	if err != nil {
 		return err

@@ -2,10 +2,9 @@ package report
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/aymanbagabas/go-udiff"
 
 	"github.com/eks-slipway/slipway/plan"
 )
@@ -15,17 +14,22 @@ func Summary(p *plan.Plan) string {
 	if p.Empty() {
 		return "No changes."
 	}
-	return "Plan: " + countActions(p, "to create", "to update", "to adopt", "to delete") + "."
+	return "Plan: " + Counts(p.Steps) + "."
+}
+
+// Counts counts steps by what they would do, such as "3 to create, 1 unchanged".
+func Counts(steps []plan.Step) string {
+	return countActions(steps, "to create", "to update", "to adopt", "to delete")
 }
 
 // Outcome counts the steps of a plan that has run, such as "3 created, 1 updated".
 func Outcome(p *plan.Plan) string {
-	return countActions(p, "created", "updated", "adopted", "deleted")
+	return countActions(p.Steps, "created", "updated", "adopted", "deleted")
 }
 
-func countActions(p *plan.Plan, create, update, adopt, remove string) string {
+func countActions(steps []plan.Step, create, update, adopt, remove string) string {
 	counts := map[plan.Action]int{}
-	for _, s := range p.Steps {
+	for _, s := range steps {
 		counts[s.Action]++
 	}
 	var parts []string
@@ -46,87 +50,44 @@ func sign(action plan.Action) string {
 	return map[plan.Action]string{plan.Create: "+", plan.Update: "~", plan.Adopt: ">", plan.Delete: "-", plan.None: "="}[action]
 }
 
-// diffLine is one line of differences. Sign is +, -, ~ or a space.
-type diffLine struct {
-	Sign  string
-	Depth int
-	Text  string
-}
-
-// String keeps the sign in the first column, where Markdown's diff colouring looks for it.
-func (l diffLine) String() string {
-	return strings.TrimRight(l.Sign+" "+strings.Repeat("  ", l.Depth)+Clean(l.Text), " ")
-}
-
-func diffLines(changes []plan.Change) []diffLine {
-	var lines []diffLine
-	object := ""
-	for _, c := range changes {
-		if c.Field == "" && c.Object != "" {
-			lines, object = append(lines, objectLines(c)...), ""
-			continue
+// Reason returns a step's reason without what its action or id says already.
+func Reason(s plan.Step) string {
+	reason := OneLine(s.Reason)
+	if s.Action == plan.Create {
+		first, rest, _ := strings.Cut(reason, "; ")
+		if first == "not installed" || first == "does not exist" {
+			return rest
 		}
-		depth := 0
-		if c.Object != "" {
-			if depth = 1; c.Object != object {
-				lines = append(lines, diffLine{"~", 0, OneLine(c.Object)})
-			}
+		reason = strings.TrimSuffix(reason, " does not exist")
+	}
+	return principalARN.ReplaceAllStringFunc(reason, func(arn string) string {
+		name := arn[strings.LastIndex(arn, "/")+1:]
+		if strings.HasSuffix(s.ID, "/"+name) {
+			return name
 		}
-		lines, object = append(lines, fieldLines(c, depth)...), c.Object
-	}
-	return lines
+		return arn
+	})
 }
 
-func signOf(c plan.Change) string {
-	switch {
-	case c.From == "" && c.To != "":
-		return "+"
-	case c.From != "" && c.To == "":
-		return "-"
+var principalARN = regexp.MustCompile(`arn:[\w-]+:iam::\d+:(?:role|user)/[\w+=,.@/-]*\w`)
+
+// place says where a cluster is, in pairs such as "account" and its id.
+func place(t plan.Target) [][2]string {
+	pairs := [][2]string{{"account", t.Account}, {"region", t.Region}, {"context", t.KubeContext}}
+	if t.Owner != t.Name {
+		pairs = append(pairs, [2]string{"owner", t.Owner})
 	}
-	return "~"
+	return slices.DeleteFunc(pairs, func(pair [2]string) bool { return pair[1] == "" })
 }
 
-func multiline(c plan.Change) bool { return strings.Contains(c.From+c.To, "\n") }
-
-func objectLines(c plan.Change) []diffLine {
-	lines := []diffLine{{signOf(c), 0, OneLine(c.Object)}}
-	switch {
-	case multiline(c):
-		return append(lines, textLines(c, 1)...)
-	case c.From != "" && c.To != "":
-		lines[0].Text += ": " + c.From + " -> " + c.To
+// Target names a cluster and says where it is, as in "prod (account 123456789012, region eu-west-1)".
+func Target(t plan.Target) string {
+	var parts []string
+	for _, pair := range place(t) {
+		parts = append(parts, pair[0]+" "+pair[1])
 	}
-	return lines
-}
-
-func fieldLines(c plan.Change, depth int) []diffLine {
-	label := ""
-	if c.Field != "" {
-		label = OneLine(c.Field) + ": "
+	if len(parts) == 0 {
+		return OneLine(t.Name)
 	}
-	switch {
-	case multiline(c):
-		return append([]diffLine{{signOf(c), depth, label}}, textLines(c, depth+1)...)
-	case c.From != "" && c.To != "":
-		return []diffLine{{"~", depth, label + c.From + " -> " + c.To}}
-	}
-	return []diffLine{{signOf(c), depth, label + c.From + c.To}}
-}
-
-// textLines shows only the changed parts of a value with several lines, such as a configuration file.
-func textLines(c plan.Change, depth int) []diffLine {
-	from, to := Indent("", c.From), Indent("", c.To)
-	if from == to {
-		return []diffLine{{" ", depth, "(only the last line break, or a masked value, differs)"}}
-	}
-	var lines []diffLine
-	const header = 3 // Two file names and the first hunk's range.
-	for _, line := range slices.Collect(strings.Lines(udiff.Unified("from", "to", from, to)))[header:] {
-		if line[0] == '@' {
-			line = " ..."
-		}
-		lines = append(lines, diffLine{line[:1], depth, strings.TrimSuffix(line[1:], "\n")})
-	}
-	return lines
+	return OneLine(t.Name + " (" + strings.Join(parts, ", ") + ")")
 }

@@ -2,6 +2,7 @@ package report
 
 import (
 	"errors"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -16,13 +17,18 @@ import (
 
 func samplePlan() *plan.Plan {
 	return &plan.Plan{
+		Target: plan.Target{Name: "prod", Owner: "prod", Account: "123456789012", Region: "eu-west-1"},
+		Hazards: []plan.Hazard{
+			{Kind: plan.Exposure, Message: "the endpoint of cluster prod opens to 0.0.0.0/0", Objects: []string{"cluster prod"}, Fix: "put publicAccessCidrs back"},
+			{Kind: plan.Outage, Message: "Deployment web/web-2 has nowhere to go", Objects: []string{"Deployment web/web", "Deployment web/web-2"}},
+		},
 		Steps: []plan.Step{
 			{ID: "aws/vpc", Action: plan.None},
 			{ID: "aws/cluster", Action: plan.Update, Reason: "differs", Needs: []string{"aws/vpc"}, Why: map[string]string{"aws/vpc": "its subnets"},
-				Changes: []plan.Change{{Field: "version", From: "1.35", To: "1.36"}}},
-			{ID: "addon/new", Action: plan.Create, Reason: "absent", Needs: []string{"aws/vpc", "aws/cluster"},
+				Effects: []string{"the upgrade cannot be undone"}, Changes: []plan.Change{{Field: "version", From: "1.35", To: "1.36"}}},
+			{ID: "addon/new", Addon: "new", Action: plan.Create, Reason: "not installed", Needs: []string{"aws/vpc", "aws/cluster"},
 				Changes: []plan.Change{{Object: "Service new/new", To: "created"}}},
-			{ID: "addon/web", Action: plan.Update, Reason: "drifted", Needs: []string{"aws/cluster"}, Changes: []plan.Change{
+			{ID: "addon/web", Addon: "web", Action: plan.Update, Reason: "drifted", Effects: []string{"restarts Deployment web/web"}, Needs: []string{"aws/cluster"}, Changes: []plan.Change{
 				{Object: "Deployment web/web", Field: "spec.replicas", From: "5", To: "2"},
 				{Object: "Deployment web/web", Field: "metadata.labels.tier", To: "front"},
 				{Object: "ConfigMap web/web", Field: "data.conf", From: "a\nb\nc\nd\ne\nf\n", To: "a\nb\nc\nd\ne\nF\n"},
@@ -43,14 +49,39 @@ func equal(t *testing.T, got, want string) {
 
 func TestPlanAsText(t *testing.T) {
 	equal(t, Text{}.Plan(samplePlan()), `
+Cluster: prod (account 123456789012, region eu-west-1)
+Changes: 1 to create, 2 to update, 1 unchanged
+
+hazard[exposure]: the endpoint of cluster prod opens to 0.0.0.0/0
+  fix: put publicAccessCidrs back
+  to consent: --allow exposure
+hazard[outage]: Deployment web/web-2 has nowhere to go
+  at risk: Deployment web/web
+  to consent: --allow outage
+To consent to all: --allow exposure,outage
+
+Effects:
+  aws/cluster  the upgrade cannot be undone
+  addon/web    restarts Deployment web/web
+
+Deletions:
+  addon/web  Service web/old
+
 slipway.yaml:9: warning[retired]: web: it has ended
   fix: use another
 
+Cluster
 ~ aws/cluster  differs
+    ! the upgrade cannot be undone
     ~ version: 1.35 -> 1.36
-+ addon/new    absent
+
+Add-on new
++ addon/new
     + Service new/new
-~ addon/web    drifted
+
+Add-on web
+~ addon/web  drifted
+    ! restarts Deployment web/web
     ~ Deployment web/web
     ~   spec.replicas: 5 -> 2
     +   metadata.labels.tier: front
@@ -68,10 +99,8 @@ Kept:
 
 Plan: 1 to create, 2 to update, 1 unchanged.
 `)
-	if brief := (Text{}).Brief(samplePlan()); strings.Contains(brief, "Service new/new") || !strings.Contains(brief, "spec.replicas") {
-		t.Errorf("a brief plan leaves out only what is inside new steps:\n%s", brief)
-	}
 	equal(t, Text{}.Plan(&plan.Plan{Steps: samplePlan().Steps[:1]}), "No changes.\n")
+	equal(t, Text{}.Plan(&plan.Plan{Target: plan.Target{Name: "apps", Owner: "shop", KubeContext: "kind"}}), "Cluster: apps (context kind, owner shop)\n\nNo changes.\n")
 }
 
 func TestGraphs(t *testing.T) {
@@ -100,8 +129,11 @@ const markup = "<marquee>\"|```\n\x1b[2J</pre></svg><marquee>"
 
 func markupPlan() *plan.Plan {
 	return &plan.Plan{
+		Target:  plan.Target{Name: markup, Account: markup, KubeContext: markup},
+		Hazards: []plan.Hazard{{Kind: markup, Message: "x " + markup, Objects: []string{"y " + markup}, Fix: markup}},
 		Steps: []plan.Step{
-			{ID: markup, Action: plan.Create, Reason: markup},
+			{ID: markup, Addon: markup, Action: plan.Create, Reason: markup, Effects: []string{markup}},
+			{ID: "a" + markup, Action: plan.Delete, Reason: markup},
 			{ID: "b", Action: plan.Update, Needs: []string{markup}, Why: map[string]string{markup: markup},
 				Changes: []plan.Change{{Object: markup, Field: markup, From: "x", To: markup}}},
 		},
@@ -122,10 +154,14 @@ func TestTextCannotSteerATerminal(t *testing.T) {
 
 func TestMarkdownKeepsTextInCode(t *testing.T) {
 	text := Markdown("staging", markupPlan())
-	for _, want := range []string{"\n````text\n", "\n````diff\n", "| create | ```` <marquee>\"\\|``` \\x1b[2J</pre></svg><marquee> ```` |"} {
+	for _, want := range []string{"\n````text\n", "\n````diff\n", "<code>&lt;marquee&gt;"} {
 		if !strings.Contains(text, want) {
 			t.Errorf("no %q in:\n%s", want, text)
 		}
+	}
+	code := regexp.MustCompile("(?ms)^````\\w+$.*?^````$|```` [^\n]*? ````")
+	if prose := code.ReplaceAllString(text, ""); strings.Contains(prose, "<marquee>") {
+		t.Errorf("text is outside code:\n%s", prose)
 	}
 }
 

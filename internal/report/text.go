@@ -11,6 +11,8 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/mattn/go-runewidth"
+
 	"github.com/eks-slipway/slipway/diag"
 	"github.com/eks-slipway/slipway/plan"
 )
@@ -65,6 +67,22 @@ func Indent(prefix, text string) string {
 		b.WriteString(prefix + strings.TrimSuffix(line, "\n") + "\n")
 	}
 	return b.String()
+}
+
+// Wrap breaks one line between words. A word that is wider than the columns gets a line of its own.
+func Wrap(line string, columns int) []string {
+	var lines []string
+	start, end, width := 0, 0, 0
+	for word := range strings.SplitAfterSeq(line, " ") {
+		full := width+runewidth.StringWidth(strings.TrimSuffix(word, " ")) > columns
+		if full && strings.TrimSpace(word) != "" && strings.TrimSpace(line[start:end]) != "" {
+			lines = append(lines, strings.TrimRight(line[start:end], " "))
+			start, width = end, 0
+		}
+		end += len(word)
+		width += runewidth.StringWidth(word)
+	}
+	return append(lines, line[start:])
 }
 
 // Table lines up rows of cells.
@@ -139,34 +157,12 @@ func (t Text) Notes(notes []string) string {
 	return b.String()
 }
 
-// Plan shows every step that changes something, with its differences.
-func (t Text) Plan(p *plan.Plan) string { return t.plan(p, true) }
-
-// Brief is Plan without the contents of what is created, for a reader about to say yes.
-func (t Text) Brief(p *plan.Plan) string { return t.plan(p, false) }
-
-func (t Text) plan(p *plan.Plan, full bool) string {
-	var b strings.Builder
-	steps, width := changing(p), 0
-	for _, s := range steps {
-		width = max(width, min(len(s.ID), 30))
-	}
-	for _, s := range steps {
-		mark := sign(s.Action)
-		head := fmt.Sprintf("%s %-*s  %s", t.Paint(colorOf(mark), mark), width, OneLine(s.ID), t.Paint(Dim, OneLine(s.Reason)))
-		b.WriteString(strings.TrimRight(head, " ") + "\n")
-		if full || s.Action != plan.Create {
-			b.WriteString(Indent("    ", t.Changes(s.Changes)))
-		}
-	}
-	blocks := []string{t.Findings(p.Findings) + t.Notes(p.Notes), b.String(), t.Kept(p), t.Paint(Bold, Summary(p)) + "\n"}
-	return strings.Join(slices.DeleteFunc(blocks, func(s string) bool { return s == "" }), "\n")
-}
-
 // Changes shows differences, each object's together.
-func (t Text) Changes(changes []plan.Change) string {
+func (t Text) Changes(changes []plan.Change) string { return t.lines(diffLines(changes)) }
+
+func (t Text) lines(lines []diffLine) string {
 	var b strings.Builder
-	for _, line := range diffLines(changes) {
+	for _, line := range lines {
 		b.WriteString(t.Paint(colorOf(line.Sign), line.String()) + "\n")
 	}
 	return b.String()
@@ -181,7 +177,7 @@ func (t Text) Kept(p *plan.Plan) string {
 }
 
 func colorOf(sign string) Color {
-	return map[string]Color{"+": Green, "-": Red, "~": Yellow, ">": Cyan}[sign]
+	return map[string]Color{"+": Green, "-": Red, "~": Yellow, ">": Cyan, "!": Bold}[sign]
 }
 
 // Duration rounds a time to what a reader cares about.

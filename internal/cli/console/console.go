@@ -22,6 +22,10 @@ type Console struct {
 
 	mu      sync.Mutex
 	running []*row
+	// failed are the steps whose reason has not been printed, since the command's error gives it.
+	failed []*row
+	// progress holds the last count of each cluster's run. The only cluster of a command has no name.
+	progress map[string]string
 	// drawn is how many lines at the bottom of the screen are live rows.
 	drawn int
 	timer *time.Timer
@@ -55,7 +59,18 @@ func (c *Console) Say(format string, args ...any) {
 
 // Fail writes why the command failed.
 func (c *Console) Fail(message string) {
-	c.Print(c.text.Paint(report.Red, "error") + ": " + report.Clean(message) + "\n")
+	c.Print(Error(c.w, message))
+}
+
+// Interrupted ends a command that was stopped, with the failures that its error would have given.
+func (c *Console) Interrupted() {
+	c.mu.Lock()
+	failed := c.failed
+	c.mu.Unlock()
+	for _, r := range failed {
+		c.Fail(r.label + ": " + r.failure)
+	}
+	c.Say("Interrupted. Run the same command again to finish.")
 }
 
 // Busy shows a live row for work that has no steps yet, until one starts or Settle is called.

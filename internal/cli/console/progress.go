@@ -6,16 +6,16 @@ import (
 	"strings"
 	"time"
 
-	"github.com/mattn/go-runewidth"
-
 	"github.com/eks-slipway/slipway/internal/report"
 	"github.com/eks-slipway/slipway/plan"
 )
 
 // row is a running step, or with no step what Busy was given.
 type row struct {
-	step, label, message string
-	since                time.Time
+	cluster, step, label, message string
+	since                         time.Time
+	// failure is why it failed, in full.
+	failure string
 	// unlogged is set while a log lacks the message, and quietUntil is when it may next have one.
 	unlogged   bool
 	quietUntil time.Time
@@ -28,25 +28,37 @@ const (
 )
 
 // Event shows a run's progress.
-func (c *Console) Event(e plan.Event) {
+func (c *Console) Event(e plan.Event) { c.EventOf("", e) }
+
+// EventOf is Event for one of several clusters.
+func (c *Console) EventOf(cluster string, e plan.Event) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if e.State == plan.Note {
-		c.draw(c.text.Notes([]string{e.Message}))
+		c.draw(c.text.Notes([]string{of(cluster, e.Message)}))
 		return
 	}
-	c.running = slices.DeleteFunc(c.running, func(r *row) bool { return r.step == "" })
-	i := slices.IndexFunc(c.running, func(r *row) bool { return r.step == e.Step })
-	if i < 0 {
-		i, c.running = len(c.running), append(c.running, &row{step: e.Step, label: report.OneLine(e.Step), since: e.Time, quietUntil: e.Time.Add(firstQuiet)})
+	if e.State == plan.Started {
+		e.Message = report.Reason(plan.Step{ID: e.Step, Action: e.Action, Reason: e.Message})
 	}
-	r := c.running[i]
-	repeated := e.State == plan.Waiting && r.message == report.OneLine(e.Message)
-	ended := e.State != plan.Started && e.State != plan.Waiting
-	if r.message = report.OneLine(e.Message); ended {
-		c.running = slices.Delete(c.running, i, i+1)
-	} else if r.message == "" {
+	if c.progress == nil {
+		c.progress = map[string]string{}
+	}
+	c.progress[cluster] = count(e)
+	r := c.rowOf(cluster, e)
+	message := report.OneLine(e.Message)
+	repeated := e.State == plan.Waiting && r.message == message
+	r.message = message
+	if e.State == plan.Started || message == "" {
 		r.message = doing(e.Action)
+	}
+	ended := e.State != plan.Started && e.State != plan.Waiting
+	if ended {
+		c.running = slices.DeleteFunc(c.running, func(other *row) bool { return other == r })
+	}
+	if e.State == plan.Failed && e.Message != plan.Interrupted {
+		r.failure, e.Message = e.Message, ""
+		c.failed = append(c.failed, r)
 	}
 	unremarkable := e.Action == plan.None && (e.State == plan.Started || e.State == plan.Done)
 	switch {
@@ -62,6 +74,32 @@ func (c *Console) Event(e plan.Event) {
 	}
 }
 
+// rowOf returns the row of an event's step, which is new if the step has only now been heard of.
+func (c *Console) rowOf(cluster string, e plan.Event) *row {
+	c.running = slices.DeleteFunc(c.running, func(r *row) bool { return r.step == "" })
+	if i := slices.IndexFunc(c.running, func(r *row) bool { return r.cluster == cluster && r.step == e.Step }); i >= 0 {
+		return c.running[i]
+	}
+	r := &row{cluster: cluster, step: e.Step, label: report.OneLine(of(cluster, e.Step)), since: e.Time, quietUntil: e.Time.Add(firstQuiet)}
+	c.running = append(c.running, r)
+	return r
+}
+
+func of(cluster, text string) string {
+	if cluster == "" {
+		return text
+	}
+	return cluster + ": " + text
+}
+
+// count says how far a run is, as in "12 of 92". It is empty for one that changes nothing.
+func count(e plan.Event) string {
+	if e.Total == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%d of %d", e.Finished, e.Total)
+}
+
 // overdue returns the log lines of the waits that have been quiet for long enough.
 func (c *Console) overdue(now time.Time) (lines string) {
 	for _, r := range c.running {
@@ -73,7 +111,7 @@ func (c *Console) overdue(now time.Time) (lines string) {
 	return lines
 }
 
-// line words an event, such as "created  aws/vpc (2s)".
+// line words an event, such as "created  aws/vpc (2s) [1 of 92]".
 func (c *Console) line(e plan.Event, r *row) string {
 	word, color, detail := string(e.State), report.Yellow, ""
 	switch e.State {
@@ -81,12 +119,14 @@ func (c *Console) line(e plan.Event, r *row) string {
 		word = doing(e.Action)
 	case plan.Done:
 		word, color, detail = done(e.Action), report.Green, " ("+report.Duration(e.Time.Sub(r.since))+")"
+		if e.Total > 0 {
+			detail += " [" + count(e) + "]"
+		}
 	case plan.Failed:
 		color = report.Red
 	}
-	// A failure's further lines, such as its events, come once, in the command's error.
-	if first, _, _ := strings.Cut(e.Message, "\n"); first != "" {
-		detail += ": " + report.OneLine(first)
+	if e.Message != "" {
+		detail += ": " + report.OneLine(e.Message)
 	}
 	return c.text.Paint(color, fmt.Sprintf("%-8s", word)) + " " + r.label + detail + "\n"
 }
@@ -103,29 +143,4 @@ func done(action plan.Action) string {
 		return "done"
 	}
 	return strings.TrimSuffix(string(action), "e") + "ed"
-}
-
-// rows returns the live rows. None may wrap or scroll off the screen, or it could not be erased.
-func (c *Console) rows(now time.Time, columns, height int) []string {
-	shown, hidden := c.running, 0
-	if room := max(height-2, 2); len(shown) > room {
-		shown, hidden = shown[:room-1], len(shown)-room+1
-	}
-	columns--
-	width := 0
-	for _, r := range shown {
-		width = max(width, min(runewidth.StringWidth(r.label), columns/2))
-	}
-	spinner := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
-	frame := string(spinner[now.UnixMilli()/frameTime.Milliseconds()%int64(len(spinner))])
-	var lines []string
-	for _, r := range shown {
-		head := cut(fmt.Sprintf(" %6s %s  ", now.Sub(r.since).Truncate(time.Second), runewidth.FillRight(cut(r.label, width), width)), columns-1)
-		message := cut(r.message, columns-1-runewidth.StringWidth(head))
-		lines = append(lines, c.text.Paint(report.Cyan, frame)+head+c.text.Paint(report.Dim, message))
-	}
-	if hidden > 0 {
-		lines = append(lines, cut(fmt.Sprintf("  and %d more", hidden), columns))
-	}
-	return lines
 }

@@ -7,6 +7,8 @@ import (
 
 	"github.com/mattn/go-runewidth"
 	"golang.org/x/term"
+
+	"github.com/eks-slipway/slipway/internal/report"
 )
 
 // IsTerminal reports whether a person is at the other end of a reader or writer.
@@ -39,6 +41,33 @@ func Fit(w io.Writer, text string) string {
 	var b strings.Builder
 	for line := range strings.Lines(text) {
 		b.WriteString(cut(strings.TrimSuffix(line, "\n"), columns) + "\n")
+	}
+	return b.String()
+}
+
+// Error words a failure for w. A terminal gets it wrapped, and a log in whole lines that a search can find.
+func Error(w io.Writer, message string) string {
+	const label = "error"
+	text := label + ": " + report.Clean(message) + "\n"
+	if IsTerminal(w) {
+		columns, _ := size(w)
+		text = wrap(text, columns)
+	}
+	return report.Text{Color: Colored(w)}.Paint(report.Red, label) + strings.TrimPrefix(text, label)
+}
+
+// wrap breaks long lines between words, and indents the rest of each further than its start.
+func wrap(text string, columns int) string {
+	const hanging = "    "
+	var b strings.Builder
+	for line := range strings.Lines(text) {
+		line = strings.TrimSuffix(line, "\n")
+		words := strings.TrimLeft(line, " ")
+		indent := line[:len(line)-len(words)]
+		if runewidth.StringWidth(line) > columns {
+			line = indent + strings.Join(report.Wrap(words, columns-len(indent+hanging)), "\n"+indent+hanging)
+		}
+		b.WriteString(line + "\n")
 	}
 	return b.String()
 }
