@@ -18,9 +18,9 @@ import (
 
 var errOffline = errors.New("AWS is not asked")
 
-// FirstSteps returns the steps that a first Up would plan for an expanded blueprint, to be shown and never run.
+// FirstSteps returns an empty account, and the steps that Up plans in it for an expanded blueprint, to be shown and never run.
 // It sends no request: the planner is told what it needs to choose its steps, and its other reads, which only check, fail.
-func FirstSteps(ctx context.Context, b *blueprint.Blueprint, spec Spec) []*graph.Step {
+func FirstSteps(ctx context.Context, b *blueprint.Blueprint, spec Spec) (*State, []*graph.Step) {
 	offline := middleware.InitializeMiddlewareFunc("SlipwayOffline",
 		func(_ context.Context, in middleware.InitializeInput, _ middleware.InitializeHandler) (middleware.InitializeOutput, middleware.Metadata, error) {
 			reply, err := assumedReply(b, spec, in.Parameters)
@@ -32,7 +32,7 @@ func FirstSteps(ctx context.Context, b *blueprint.Blueprint, spec Spec) []*graph
 	s := &State{Client: client, b: b, caller: Caller{Account: cmp.Or(b.Cluster.Account, PlaceholderAccount)}, ids: map[string]string{}}
 	// The findings and the error are those of the reads that failed.
 	steps, _, _ := s.Up(ctx, spec)
-	return steps
+	return s, steps
 }
 
 // assumedReply answers for an empty account, in a region that has the zones and services which the blueprint needs.

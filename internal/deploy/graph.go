@@ -26,8 +26,9 @@ func Graph(ctx context.Context, s *session.Session) (*plan.Plan, error) {
 	}
 	p := &proposal{observation: o, graph: &graph.Graph{}, findings: findings, notes: o.state.Target.Notes}
 	if b := o.state.Blueprint; b.Cluster.KubeContext == "" {
-		p.graph.Add(cloud.FirstSteps(ctx, b, s.Source.Spec(ctx, o.state, nil))...)
+		o.clients.AWS, o.aws = cloud.FirstSteps(ctx, b, s.Source.Spec(ctx, o.state, nil))
 	}
+	p.graph.Add(o.aws...)
 	p.merge(decisions)
 	if err := p.narrow(decisions); err != nil {
 		return nil, err
@@ -35,5 +36,7 @@ func Graph(ctx context.Context, s *session.Session) (*plan.Plan, error) {
 	for _, step := range p.graph.Steps() {
 		step.Changes = nil
 	}
+	// The account is only assumed, and no target.
+	o.clients.AWS = nil
 	return p.publish(&s.Source.Masker)
 }

@@ -134,6 +134,7 @@ func (m markdown) result(r Result, o outline) string {
 
 func (m markdown) steps(s section) string {
 	var b strings.Builder
+	width := s.idWidth()
 	for _, e := range s.Entries {
 		deletes := e.Action == plan.Delete
 		if m.abridgement == onlyDeletions && !deletes {
@@ -144,7 +145,7 @@ func (m markdown) steps(s section) string {
 			lines = e.brief()
 		}
 		cut := m.abridgement == onlyDeletions || m.abridgement == shortDetails && !deletes
-		b.WriteString(Text{}.step(e, s.idWidth()))
+		b.WriteString(Text{}.step(e, width))
 		end := b.Len() + m.room
 		for i, line := range lines {
 			line.Depth += 2

@@ -65,6 +65,7 @@ func TestReason(t *testing.T) {
 		{plan.Create, "not installed", ""},
 		{plan.Create, "not installed; enabled because web needs it", "enabled because web needs it"},
 		{plan.Create, "the VPC does not exist", "the VPC"},
+		{plan.Create, "add-on coredns does not exist; enabled because all get it", "add-on coredns; enabled because all get it"},
 		{plan.Update, "its Secret does not exist", "its Secret does not exist"},
 		{plan.Delete, "the entry of arn:aws:iam::" + ssoRole + " goes", "the entry of AWSReservedSSO_Payments_0123456789abcdef goes"},
 		{plan.Update, "trusts arn:aws:iam::123456789012:role/other", "trusts arn:aws:iam::123456789012:role/other"},

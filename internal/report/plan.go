@@ -58,7 +58,7 @@ func Reason(s plan.Step) string {
 		if first == "not installed" || first == "does not exist" {
 			return rest
 		}
-		reason = strings.TrimSuffix(reason, " does not exist")
+		reason = strings.TrimSuffix(first, " does not exist") + reason[len(first):]
 	}
 	return principalARN.ReplaceAllStringFunc(reason, func(arn string) string {
 		name := arn[strings.LastIndex(arn, "/")+1:]

@@ -31,8 +31,9 @@ func (t Text) plan(p *plan.Plan, details func(entry) []diffLine) string {
 	}
 	for _, s := range o.Sections {
 		var b strings.Builder
+		width := s.idWidth()
 		for _, e := range s.Entries {
-			b.WriteString(t.step(e, s.idWidth()) + Indent("    ", t.lines(details(e))))
+			b.WriteString(t.step(e, width) + Indent("    ", t.lines(details(e))))
 		}
 		blocks = append(blocks, t.titled(s.Title(), b.String()))
 	}
