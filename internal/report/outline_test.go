@@ -67,8 +67,8 @@ func TestReason(t *testing.T) {
 		{plan.Create, "the VPC does not exist", "the VPC"},
 		{plan.Create, "add-on coredns does not exist; enabled because all get it", "add-on coredns; enabled because all get it"},
 		{plan.Update, "its Secret does not exist", "its Secret does not exist"},
-		{plan.Delete, "the entry of arn:aws:iam::" + ssoRole + " goes", "the entry of AWSReservedSSO_Payments_0123456789abcdef goes"},
-		{plan.Update, "trusts arn:aws:iam::123456789012:role/other", "trusts arn:aws:iam::123456789012:role/other"},
+		{plan.Delete, "the entry of arn:aws:iam::" + ssoRole + " goes", "the entry goes"},
+		{plan.Update, "in place of arn:aws:iam::123456789012:role/other", "in place of arn:aws:iam::123456789012:role/other"},
 	} {
 		equal(t, Reason(plan.Step{ID: "aws/access/" + ssoRole, Action: c.action, Reason: c.reason}), c.want)
 	}

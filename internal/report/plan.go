@@ -60,16 +60,16 @@ func Reason(s plan.Step) string {
 		}
 		reason = strings.TrimSuffix(first, " does not exist") + reason[len(first):]
 	}
-	return principalARN.ReplaceAllStringFunc(reason, func(arn string) string {
-		name := arn[strings.LastIndex(arn, "/")+1:]
-		if strings.HasSuffix(s.ID, "/"+name) {
-			return name
+	// An access entry's id holds its principal, whose ARN can fill a line by itself.
+	for _, match := range ofPrincipal.FindAllStringSubmatch(reason, -1) {
+		if strings.HasSuffix(s.ID, "/"+match[1]) {
+			reason = strings.Replace(reason, match[0], "", 1)
 		}
-		return arn
-	})
+	}
+	return reason
 }
 
-var principalARN = regexp.MustCompile(`arn:[\w-]+:iam::\d+:(?:role|user)/[\w+=,.@/-]*\w`)
+var ofPrincipal = regexp.MustCompile(` of arn:[\w-]+:iam::(\d+:(?:role|user)/[\w+=,.@/-]*\w)`)
 
 // place says where a cluster is, in pairs such as "account" and its id.
 func place(t plan.Target) [][2]string {
