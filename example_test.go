@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log"
+	"slices"
 
 	"github.com/eks-slipway/slipway"
 	"github.com/eks-slipway/slipway/blueprint"
@@ -85,7 +86,9 @@ func ExampleUp() {
 	_, err = slipway.Up(ctx, b, slipway.Options{
 		Confirm: func(_ context.Context, p *plan.Plan) error {
 			for _, step := range p.Steps {
-				if step.Action == plan.Delete {
+				// An update deletes the objects that its chart no longer has.
+				prunes := slices.ContainsFunc(step.Changes, func(c plan.Change) bool { return c.Field == "" && c.To == "" })
+				if step.Action == plan.Delete || prunes {
 					return errors.New("this pipeline never deletes: " + step.ID)
 				}
 			}

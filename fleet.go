@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -14,19 +13,21 @@ import (
 	"github.com/eks-slipway/slipway/blueprint"
 	"github.com/eks-slipway/slipway/diag"
 	"github.com/eks-slipway/slipway/internal/chart/limit"
-	"github.com/eks-slipway/slipway/internal/deploy"
 	"github.com/eks-slipway/slipway/plan"
 )
 
 // FleetOptions are the settings of one call on a fleet. The zero value gives each cluster the zero [Options].
 type FleetOptions struct {
 	// Options returns one cluster's settings, before any work starts. The cluster's role is assumed with
-	// their AWS configuration, and their Confirm is not used. The OnEvent of two clusters may run at once.
+	// their AWS configuration, and their Confirm and Consent are not used. The OnEvent of two clusters may run at once.
 	Options func(ctx context.Context, name string, cluster blueprint.FleetCluster) (Options, error)
 	// Confirm is called with every cluster's plan before the first write, if any changes something. An error
 	// stops the call. If a cluster's plan has grown by its turn, Confirm is called again with that one alone,
 	// and an error fails that cluster. No two calls overlap.
 	Confirm func(ctx context.Context, planned []Outcome) error
+	// Consent is called after Confirm, for each cluster whose plan has hazards that its Allow does not name.
+	// Without it such a plan is refused, and no cluster is changed.
+	Consent func(ctx context.Context, planned Outcome) error
 }
 
 // Outcome is what a call on a fleet found or did for one cluster.
@@ -86,48 +87,6 @@ func StatusFleet(ctx context.Context, f *blueprint.Fleet, o FleetOptions) ([]Out
 		m.outcome.State, m.outcome.Report = state, state.Report
 		return state.Findings.Err()
 	})
-}
-
-// UpFleet plans every cluster, and changes none unless all can be planned. It then runs [Up] wave by
-// wave. If a cluster fails, the rest of its wave finishes and no later wave starts.
-func UpFleet(ctx context.Context, f *blueprint.Fleet, o FleetOptions) ([]Outcome, error) {
-	waves, err := enlist(ctx, f, o)
-	if err != nil {
-		return nil, err
-	}
-	all := slices.Concat(waves...)
-	if err := each(ctx, f, all, planMember); err != nil {
-		return outcomes(all), err
-	}
-	if o.Confirm != nil && slices.ContainsFunc(all, func(m *member) bool { return !m.outcome.Plan.Empty() }) {
-		if err := o.Confirm(ctx, outcomes(all)); err != nil {
-			return outcomes(all), err
-		}
-	}
-	var asking sync.Mutex
-	up := func(ctx context.Context, m *member) error {
-		m.options.Confirm = func(ctx context.Context, p *plan.Plan) error {
-			if o.Confirm == nil || m.outcome.Plan != nil && deploy.Covers(m.outcome.Plan, p) {
-				return nil
-			}
-			asking.Lock()
-			defer asking.Unlock()
-			m.note(p)
-			return o.Confirm(ctx, []Outcome{m.outcome})
-		}
-		start := time.Now()
-		p, err := Up(ctx, m.Blueprint, m.options)
-		m.note(p)
-		m.outcome.Ran, m.outcome.Took = true, time.Since(start)
-		return err
-	}
-	// A wave with nothing to change still runs: Up waits until it is healthy, which is what guards the next.
-	for _, wave := range waves {
-		if err := each(ctx, f, wave, up); err != nil {
-			return outcomes(all), err
-		}
-	}
-	return outcomes(all), nil
 }
 
 func onFleet(ctx context.Context, f *blueprint.Fleet, o FleetOptions, work func(context.Context, *member) error) ([]Outcome, error) {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/eks-slipway/slipway"
 	"github.com/eks-slipway/slipway/blueprint"
+	"github.com/eks-slipway/slipway/plan"
 )
 
 func TestDownRefusesOptionsThatItWouldIgnore(t *testing.T) {
@@ -13,6 +14,7 @@ func TestDownRefusesOptionsThatItWouldIgnore(t *testing.T) {
 	for want, options := range map[string]slipway.Options{
 		"cannot take Only":           {Only: []string{"web"}},
 		"cannot take Adopt":          {Adopt: true},
+		"cannot take Approved":       {Approved: &plan.Plan{}},
 		"cannot take NoWait":         {NoWait: true},
 		"another Kubernetes version": {KubeVersion: "1.37"},
 		"cannot be offline":          {Offline: true},

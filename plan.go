@@ -6,6 +6,7 @@ import (
 
 	"github.com/eks-slipway/slipway/blueprint"
 	"github.com/eks-slipway/slipway/diag"
+	"github.com/eks-slipway/slipway/internal/approval"
 	"github.com/eks-slipway/slipway/internal/deploy"
 	"github.com/eks-slipway/slipway/internal/session"
 	"github.com/eks-slipway/slipway/plan"
@@ -33,13 +34,22 @@ func Plan(ctx context.Context, b *blueprint.Blueprint, o Options) (*plan.Plan, e
 
 // Up makes AWS and the cluster match the blueprint, and returns when all is ready. However it
 // ends, calling it again finishes the job. The plan that ran is returned beside an error too.
+// It refuses hazards with a [plan.HazardError], and more than Options.Approved with a [plan.UnapprovedError].
 func Up(ctx context.Context, b *blueprint.Blueprint, o Options) (*plan.Plan, error) {
 	return in(ctx, b, o, deploy.Up)
 }
 
+// SavePlan writes plans to a file, for a later [Up]. It holds no secret, unless they were made with ShowSecrets.
+func SavePlan(ctx context.Context, path string, saved plan.Saved) error {
+	return approval.Save(ctx, path, saved)
+}
+
+// LoadPlan reads what [SavePlan] or "slipway plan --out" wrote.
+func LoadPlan(ctx context.Context, path string) (plan.Saved, error) { return approval.Load(ctx, path) }
+
 // Down removes what belongs to the blueprint's owner. The plan's Kept lists the data that stays.
 // It needs neither the add-ons' charts nor their values or secrets.
-// It refuses Only, Adopt, NoWait, Offline and KubeVersion, which it could only ignore.
+// It refuses Only, Adopt, Regenerate, Approved, NoWait, Offline and KubeVersion, which it could only ignore.
 func Down(ctx context.Context, b *blueprint.Blueprint, o Options) (*plan.Plan, error) {
 	if err := b.EmptyReferences(ctx).Err(); err != nil {
 		return nil, err

@@ -48,12 +48,16 @@ type Options struct {
 	DeleteData bool
 	// Allow consents to the hazards of these kinds. Up refuses a plan with any other, before its first write.
 	Allow []plan.HazardKind
+	// Approved is a plan from [Plan] or [LoadPlan]. Up then refuses to do anything that it does not have.
+	Approved *plan.Plan
 	// ShowSecrets leaves secrets unmasked.
 	ShowSecrets bool
 
 	// Confirm is called with a plan that changes something, before the first write. An error stops the call.
-	// It is called again if another run has changed the plan while this one waited for the lock.
+	// It is called again if the plan has grown by the time that the lock is held, or when the cluster is checked again.
 	Confirm func(ctx context.Context, p *plan.Plan) error
+	// Consent is called in place of Confirm with a plan that has hazards which Allow does not name. Without it such a plan is refused.
+	Consent func(ctx context.Context, p *plan.Plan) error
 	// OnEvent receives progress, one event at a time.
 	OnEvent func(plan.Event)
 }

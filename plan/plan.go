@@ -57,6 +57,8 @@ type Basis struct {
 	Recreates bool `json:"recreates,omitempty"`
 	// Provisional is set if its changes are known in full only once the steps before it have run.
 	Provisional bool `json:"provisional,omitempty"`
+	// Unseen is set if the cluster exists and did not answer. The step is then decided, and approved, once it does.
+	Unseen bool `json:"unseen,omitempty"`
 	// Resumes is set if it goes on with work that a run began and did not finish.
 	Resumes bool `json:"resumes,omitempty"`
 	// PartOf names a step whose creation this one completes, or clears up after.
@@ -73,7 +75,7 @@ type Change struct {
 	// From is empty for something added, and To for something removed.
 	From string `json:"from,omitempty"`
 	To   string `json:"to,omitempty"`
-	// Generated is set if the chart makes the new value or name anew at each render, so that the run's will differ.
+	// Generated is set if the chart may put something random, the time or the revision into the new value or name, so that the run's can differ.
 	Generated bool `json:"generated,omitempty"`
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/eks-slipway/slipway/diag"
 	"github.com/eks-slipway/slipway/internal/cli/console"
 	"github.com/eks-slipway/slipway/internal/report"
+	"github.com/eks-slipway/slipway/plan"
 )
 
 // app is what the commands of one command line share.
@@ -25,6 +26,8 @@ type app struct {
 	// The flags that every command has.
 	sandbox bool
 	charts  []string
+	// saved holds the plans of --plan by their clusters' names, and is nil without that flag.
+	saved map[string]*plan.Plan
 
 	mu       sync.Mutex
 	cleanups []func()

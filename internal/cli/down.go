@@ -7,6 +7,7 @@ import (
 
 	"github.com/eks-slipway/slipway"
 	"github.com/eks-slipway/slipway/blueprint"
+	"github.com/eks-slipway/slipway/plan"
 )
 
 func newDown(a *app) *cobra.Command {
@@ -31,7 +32,7 @@ same command finishes the job.`,
 		name := nameOf(ctx, b)
 		run := &change{
 			app: a, output: output, yes: *yes,
-			question: downQuestion(name, b.Cluster, *deleteData),
+			question: func(*plan.Plan) string { return downQuestion(name, b.Cluster, *deleteData) },
 			accept:   func(answer string) bool { return answer == name },
 		}
 		o.DeleteData, o.Confirm = *deleteData, run.confirm

@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"github.com/eks-slipway/slipway"
 	"github.com/eks-slipway/slipway/blueprint"
@@ -31,6 +30,9 @@ func orFleet(newCommand func(*app) *cobra.Command, call fleetCall) func(*app) *c
 		single, file := cmd.RunE, cmd.Flag("file")
 		file.Usage = "the blueprint's or fleet's `FILE`"
 		cmd.RunE = func(cmd *cobra.Command, args []string) error {
+			if err := a.loadSaved(cmd); err != nil {
+				return err
+			}
 			if !isFleet(cmd.Context(), file.Value.String()) {
 				return single(cmd, args)
 			}
@@ -82,7 +84,10 @@ func (r *fleetRun) run(ctx context.Context, file string, call fleetCall) error {
 	fleet, err := blueprint.LoadFleet(ctx, file)
 	if err == nil {
 		r.name = cmp.Or(fleet.Name, file)
-		outcomes, err = call(ctx, fleet, slipway.FleetOptions{Options: r.clusterOptions, Confirm: r.confirmPlans})
+		outcomes, err = call(ctx, fleet, r.fleetOptions())
+	}
+	if err == nil && r.flag("out") != "" {
+		err = r.save(ctx, fleet, outcomes)
 	}
 	if findings, ok := errors.AsType[diag.Findings](err); ok && outcomes == nil && r.output.name == "markdown" {
 		return page.write(r.name, errors.Join(err, r.print(report.MarkdownRefusal(r.name, findings))))
@@ -109,17 +114,50 @@ func (r *fleetRun) run(ctx context.Context, file string, call fleetCall) error {
 	return nil
 }
 
+func (r *fleetRun) fleetOptions() slipway.FleetOptions {
+	o := slipway.FleetOptions{Options: r.clusterOptions, Confirm: r.confirmPlans}
+	if r.mayAsk(r.is("yes")) {
+		o.Consent = func(ctx context.Context, planned slipway.Outcome) error { return r.consent(ctx, planned.Plan) }
+	}
+	return o
+}
+
+// save saves the clusters' plans, or others with their secrets masked if they show them.
+func (r *fleetRun) save(ctx context.Context, fleet *blueprint.Fleet, outcomes []slipway.Outcome) (err error) {
+	if r.is("show-secrets") {
+		masked := func(ctx context.Context, name string, cluster blueprint.FleetCluster) (slipway.Options, error) {
+			o, err := r.clusterOptions(ctx, name, cluster)
+			o.ShowSecrets = false
+			return o, err
+		}
+		outcomes, err = slipway.PlanFleet(ctx, fleet, slipway.FleetOptions{Options: masked})
+	}
+	if err != nil {
+		return err
+	}
+	plans := map[string]*plan.Plan{}
+	for _, o := range outcomes {
+		plans[o.Name] = o.Plan
+	}
+	return savePlans(ctx, r.cmd, plans)
+}
+
 func changes(o slipway.Outcome) bool { return o.Plan != nil && !o.Plan.Empty() }
 
 func (r *fleetRun) clusterOptions(ctx context.Context, name string, cluster blueprint.FleetCluster) (slipway.Options, error) {
 	if err := r.seedRole(ctx, cluster); err != nil {
 		return slipway.Options{}, err
 	}
+	approved, err := r.approved(name)
+	if err != nil {
+		return slipway.Options{}, err
+	}
 	o, err := r.options(ctx, cluster.Blueprint)
 	o.Offline, o.KubeVersion, o.ShowSecrets = r.is("offline"), r.flag("kube-version"), r.is("show-secrets")
-	o.Adopt, o.NoWait = r.is("adopt"), r.is("no-wait")
-	if only := r.cmd.Flag("only"); only != nil {
-		o.Only = only.Value.(pflag.SliceValue).GetSlice()
+	o.Adopt, o.NoWait, o.Approved = r.is("adopt"), r.is("no-wait"), approved
+	o.Only, o.Regenerate = listFlag(r.cmd, "only"), listFlag(r.cmd, "regenerate")
+	if allow := r.cmd.Flag("allow"); allow != nil {
+		o.Allow = allow.Value.(*allowed).kinds
 	}
 	events := new([]plan.Event)
 	r.events[name] = events

@@ -1,12 +1,14 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/eks-slipway/slipway"
+	"github.com/eks-slipway/slipway/blueprint"
 	"github.com/eks-slipway/slipway/diag"
 	"github.com/eks-slipway/slipway/internal/report"
 	"github.com/eks-slipway/slipway/plan"
@@ -17,15 +19,17 @@ func newPlan(a *app) *cobra.Command {
 		Use:   "plan",
 		Short: "Show what up would do, without writing anything",
 		Long: `Show what "up" would do in AWS and Kubernetes, with each field that differs from
-what is live. It runs the checks first, and never writes.`,
+what is live, what that does to what runs, and any hazards. It runs the checks
+first, and never writes.`,
 		Example: `  slipway plan
-  slipway plan -o markdown > comment.md
+  slipway plan --out reviewed.plan -o markdown > comment.md
   slipway plan --detailed-exitcode --report plan.html`,
 		Args: takes(0, 0),
 	}
 	file, output, showSecrets := fileFlag(cmd), outputFlag(cmd, "text", "json", "markdown"), showSecretsFlag(cmd)
 	only, adopt, page := onlyFlag(cmd), adoptFlag(cmd), reportFlag(cmd)
 	regenerate := regenerateFlag(cmd)
+	out := pathFlag(cmd, "out", "also save the plan to `FILE`, for up --plan")
 	detailed := cmd.Flags().Bool("detailed-exitcode", false, "exit 2 if there are changes")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		ctx, name := cmd.Context(), *file
@@ -39,6 +43,9 @@ what is live. It runs the checks first, and never writes.`,
 			o.Regenerate = *regenerate
 			a.log.Busy("planning")
 			p, err = page.record(ctx, "plan", slipway.Plan, b, o)
+		}
+		if err == nil && *out != "" {
+			err = savePlan(ctx, cmd, b, o, p)
 		}
 		if err = page.write(name, err); err != nil {
 			if findings, ok := errors.AsType[diag.Findings](err); ok && output.name == "markdown" {
@@ -60,6 +67,18 @@ what is live. It runs the checks first, and never writes.`,
 		return err
 	}
 	return cmd
+}
+
+// savePlan saves a plan, or another with its secrets masked if it shows them.
+func savePlan(ctx context.Context, cmd *cobra.Command, b *blueprint.Blueprint, o slipway.Options, p *plan.Plan) (err error) {
+	if o.ShowSecrets {
+		o.ShowSecrets = false
+		p, err = slipway.Plan(ctx, b, o)
+	}
+	if err != nil {
+		return err
+	}
+	return savePlans(ctx, cmd, map[string]*plan.Plan{p.Target.Name: p})
 }
 
 func onlyFlag(cmd *cobra.Command) *[]string {

@@ -3,29 +3,111 @@ package cluster
 import (
 	"encoding/json"
 	"fmt"
-	"regexp"
+	"maps"
+	"reflect"
+	"slices"
 	"strings"
+
+	helmrelease "helm.sh/helm/v4/pkg/release/v1"
 
 	"github.com/eks-slipway/slipway/internal/chart"
 	"github.com/eks-slipway/slipway/internal/kube"
 	"github.com/eks-slipway/slipway/internal/render"
-	"github.com/eks-slipway/slipway/internal/secret"
 	"github.com/eks-slipway/slipway/plan"
 )
 
-// Limits on a plan's diffs, which a changed CRD would otherwise fill.
-const (
-	maxChanges = 40
-	maxValue   = 2000
-)
+// Edit is what a step does to one object that it applies.
+type Edit struct {
+	*chart.Object
+	// Live is nil if there is none, or none by the time that it is applied.
+	Live map[string]any
+	// Differences are what applying it would change, concealed.
+	Differences []kube.Difference
+	// Generated are the fields that may be different at each render, and GeneratedName is set if its name may.
+	Generated     []string
+	GeneratedName bool
+	// Nodes counts those that Karpenter has launched from it.
+	Nodes int
+}
 
-// Added returns the changes that say that a chart's objects are made.
-func Added(objects ...*chart.Object) []plan.Change {
-	var changes []plan.Change
-	for _, o := range objects {
-		changes = append(changes, plan.Change{Object: o.String(), To: o.APIVersion})
+// MarkGenerated notes where the object differs from another render of its chart, one with other random values.
+func (e *Edit) MarkGenerated(others []*chart.Object) {
+	i := slices.IndexFunc(others, func(other *chart.Object) bool { return other.ID() == e.ID() })
+	if i < 0 {
+		e.GeneratedName = true
+		return
 	}
-	return changes
+	for _, d := range kube.Diff(kube.AsStored(others[i].Copy()), kube.AsStored(e.Copy())) {
+		e.Generated = append(e.Generated, d.Field)
+	}
+}
+
+// IsGenerated reports whether a field is, holds or is part of a generated one.
+func (e Edit) IsGenerated(field string) bool {
+	return slices.ContainsFunc(e.Generated, func(generated string) bool { return within(field, generated) || within(generated, field) })
+}
+
+// within reports whether a field is another, or a part of it.
+func within(field, whole string) bool {
+	rest, found := strings.CutPrefix(field, whole)
+	return found && (rest == "" || rest[0] == '.' || rest[0] == '[')
+}
+
+// Apply lists an edit's changes and effects in a step.
+func (s *Step) Apply(e Edit) {
+	if e.Live == nil {
+		s.Changes = append(s.Changes, plan.Change{Object: e.String(), To: e.APIVersion, Generated: e.GeneratedName})
+	}
+	s.listFields(e)
+	s.Effects = append(s.Effects, effectsOf(e)...)
+}
+
+func (s *Step) listFields(e Edit) {
+	for _, c := range Changed(e.Ref, e.Differences) {
+		c.Generated = e.IsGenerated(c.Field)
+		s.Changes = append(s.Changes, c)
+	}
+}
+
+// Add lists in a step some objects that do not exist yet.
+func (s *Step) Add(objects ...*chart.Object) {
+	for _, o := range objects {
+		s.Apply(Edit{Object: o})
+	}
+}
+
+// AddNamespace lists a new namespace in a step, with its labels.
+func (s *Step) AddNamespace(n render.Namespace) {
+	ref := kube.Core("Namespace", "", n.Name)
+	for _, key := range slices.Sorted(maps.Keys(n.Labels)) {
+		s.Changes = append(s.Changes, plan.Change{Object: ref.String(), Field: "metadata.labels[" + key + "]", To: n.Labels[key]})
+	}
+}
+
+// RunHooks lists in a step those of a chart's hooks that some events run.
+func (s *Step) RunHooks(hooks []*chart.Object, events ...helmrelease.HookEvent) {
+	for _, o := range hooks {
+		s.RunHook(Edit{Object: o}, events...)
+	}
+}
+
+// RunHook lists a hook in a step if one of some events runs it. The edit's differences are those from the hook that ran last.
+func (s *Step) RunHook(e Edit, events ...helmrelease.HookEvent) {
+	var when []string
+	for _, event := range events {
+		if e.Runs(event) {
+			when = append(when, string(event))
+		}
+	}
+	if len(when) == 0 {
+		return
+	}
+	s.Changes = append(s.Changes, plan.Change{Object: e.String(), Field: "hook", To: strings.Join(when, ", "), Generated: e.GeneratedName})
+	s.listFields(e)
+	// What a first install runs touches nothing that runs already.
+	if s.Action != plan.Create && kube.PodTemplate(e.Data) != nil {
+		s.Effects = append(s.Effects, fmt.Sprintf("runs the %s hook %s", strings.Join(when, " and "), e.Ref))
+	}
 }
 
 // Removed returns the changes that say that objects are deleted.
@@ -49,11 +131,13 @@ func Names(refs []kube.Ref) []string {
 // Changed words an object's differences. They must have been concealed, since half of a secret would no longer be recognised.
 func Changed(ref kube.Ref, differences []kube.Difference) []plan.Change {
 	var changes []plan.Change
-	for i, d := range differences {
-		if i == maxChanges {
-			return append(changes, plan.Change{Object: ref.String(), Field: "…", To: fmt.Sprintf("%d more fields", len(differences)-i)})
+	for _, d := range differences {
+		from, to := word(d.From), word(d.To)
+		// A number that becomes a text, or the reverse, would otherwise look unchanged.
+		if from == to && !reflect.DeepEqual(d.From, d.To) {
+			from, to = asJSON(d.From), asJSON(d.To)
 		}
-		changes = append(changes, plan.Change{Object: ref.String(), Field: d.Field, From: word(d.From), To: word(d.To)})
+		changes = append(changes, plan.Change{Object: ref.String(), Field: d.Field, From: from, To: to})
 	}
 	return changes
 }
@@ -62,121 +146,14 @@ func word(value any) string {
 	if value == nil {
 		return ""
 	}
-	text, isText := value.(string)
-	if !isText || text == "" {
-		data, _ := json.Marshal(value)
-		text = string(data)
+	if text, isText := value.(string); isText && text != "" {
+		return text
 	}
-	if len(text) > maxValue {
-		text = strings.ToValidUTF8(text[:maxValue], "") + "…"
-	}
-	return text
+	return asJSON(value)
 }
 
-// Secrets is what is known of where a release's objects hold secrets.
-type Secrets struct {
-	// Landing is that of the wanted render. Earlier says where each revision put its secrets, or the values that secrets now replace.
-	Landing *render.Landing
-	Earlier []*render.Landing
-	// Undeclared is set when the release gains a secret, whose predecessor no record names and may be anywhere.
-	Undeclared bool
-}
-
-// Conceal masks the differences of one object: the secrets in them, and the values that those replace.
-func (c *Client) Conceal(ref kube.Ref, differences []kube.Difference, secrets Secrets) []kube.Difference {
-	if c.Source.ShowSecrets {
-		return differences
-	}
-	return concealer{secrets, ref, &c.Source.Masker}.conceal(differences)
-}
-
-type concealer struct {
-	Secrets
-	ref    kube.Ref
-	masker *secret.Masker
-}
-
-var listIndex = regexp.MustCompile(`\[\d+\]`)
-
-// placeOf is the same for all items of a list, in which a value moves when another comes or goes.
-func placeOf(field string) string { return listIndex.ReplaceAllString(field, "[]") }
-
-func (c concealer) conceal(differences []kube.Difference) []kube.Difference {
-	type sides struct{ from, to, masked []any }
-	places := map[string]sides{}
-	out := make([]kube.Difference, len(differences))
-	for i, d := range differences {
-		out[i] = kube.Difference{Field: d.Field, To: c.next(d)}
-		s := places[placeOf(d.Field)]
-		places[placeOf(d.Field)] = sides{append(s.from, d.From), append(s.to, d.To), append(s.masked, out[i].To)}
-	}
-	masks := map[string]func(any) any{}
-	for place, s := range places {
-		masks[place] = maskOfOld(s.from, s.to, s.masked)
-	}
-	for i, d := range differences {
-		d.From = masks[placeOf(d.Field)](d.From)
-		out[i].From = c.previous(d)
-	}
-	return out
-}
-
-// maskOfOld returns what masks the old values of one place, given its new ones before and after masking.
-func maskOfOld(from, to, masked []any) func(any) any {
-	contrast := secret.CompareMasked(to, masked)
-	if contrast.NewTo(from) {
-		// Whatever gives way to a secret was most likely its predecessor.
-		return contrast.MaskUnknown
-	}
-	return contrast.MaskDependent
-}
-
-// next returns a difference's new value, masked.
-func (c concealer) next(d kube.Difference) any {
-	switch {
-	case d.To == nil:
-		return nil
-	case c.sealed(d.Field):
-		return secret.Mask
-	case c.Landing.Holds(c.ref, d.Field):
-		return c.masker.Tree(c.Landing.MaskUnknown(d.To))
-	}
-	return c.masker.Tree(d.To)
-}
-
-// previous returns a difference's old value, without what was or may have been a secret.
-func (c concealer) previous(d kube.Difference) any {
-	dropped := (d.To == nil || d.To == "") && !strings.HasPrefix(d.Field, "metadata.labels")
-	switch {
-	case d.From == nil:
-		return nil
-	case c.sealed(d.Field), dropped && c.Undeclared:
-		return secret.Mask
-	}
-	value := d.From
-	for _, landing := range c.Earlier {
-		if landing.Holds(c.ref, d.Field) {
-			value = landing.MaskUnknown(value)
-		}
-	}
-	if dropped || c.Undeclared {
-		value = secret.MaskLikely(keyOf(d.Field), value, d.To)
-	}
-	return c.masker.Tree(value)
-}
-
-// sealed reports whether none of a field is shown: a Secret's data, or kubectl's copy of a whole object.
-func (c concealer) sealed(field string) bool {
-	return c.ref.Is("", "Secret") && !strings.HasPrefix(field, "metadata.") || strings.Contains(field, "last-applied-configuration")
-}
-
-var lastKey = regexp.MustCompile(`([^.\[\]"]+)"?\]?(?:\.value)?$`)
-
-// keyOf returns the key that holds a field, or the name of the variable whose value it is.
-func keyOf(field string) string {
-	match := lastKey.FindStringSubmatch(listIndex.ReplaceAllString(field, ""))
-	if match == nil {
-		return ""
-	}
-	return match[1]
+func asJSON(value any) string {
+	// The value was decoded from JSON.
+	data, _ := json.Marshal(value)
+	return string(data)
 }

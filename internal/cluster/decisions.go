@@ -10,6 +10,7 @@ import (
 	"github.com/eks-slipway/slipway/internal/cloud"
 	"github.com/eks-slipway/slipway/internal/desired"
 	"github.com/eks-slipway/slipway/internal/graph"
+	"github.com/eks-slipway/slipway/internal/kube"
 	"github.com/eks-slipway/slipway/plan"
 )
 
@@ -31,6 +32,13 @@ func UpToDate(id graph.ID) *Step { return NewStep(id, plan.None, "up to date") }
 
 // Set changes a step's action and reason.
 func (s *Step) Set(action plan.Action, reason string) { s.Action, s.Reason = action, reason }
+
+// Judge makes a live object's trouble the step's, unless that has one already. A nil object is missing.
+func (s *Step) Judge(ref kube.Ref, live map[string]any) {
+	if health := kube.HealthOf(live); !health.Ready && s.Trouble == "" {
+		s.Trouble = ref.String() + ": " + health.Reason
+	}
+}
 
 // Report adds a finding about one of a chart's objects.
 func (s *Step) Report(o *chart.Object, f diag.Finding) { s.Findings = append(s.Findings, About(o, f)) }

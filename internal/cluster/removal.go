@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	helmrelease "helm.sh/helm/v4/pkg/release/v1"
+
 	"github.com/eks-slipway/slipway/internal/catalog"
 	"github.com/eks-slipway/slipway/internal/chart"
 	"github.com/eks-slipway/slipway/internal/desired"
@@ -18,7 +20,11 @@ import (
 )
 
 // Review is the guard's verdict on a deletion: what goes, what stays, and the data that goes along.
-type Review struct{ Going, Kept, Swept []kube.Ref }
+type Review struct {
+	Going, Kept, Swept []kube.Ref
+	// Felt are those among Going whose deletion may be felt by what runs.
+	Felt []Going
+}
 
 // Review asks the guard what a deletion comes to. What another add-on takes is not counted as kept.
 func (c *Client) Review(ctx context.Context, deletion kube.Deletion) (Review, error) {
@@ -26,7 +32,16 @@ func (c *Client) Review(ctx context.Context, deletion kube.Deletion) (Review, er
 	if err != nil {
 		return Review{}, err
 	}
-	return Review{kube.RefsOf(verdict.Going), slices.DeleteFunc(kube.RefsOf(verdict.Kept), c.Releases.Moving), kube.RefsOf(verdict.Swept)}, nil
+	review := Review{Going: kube.RefsOf(verdict.Going), Kept: slices.DeleteFunc(kube.RefsOf(verdict.Kept), c.Releases.Moving), Swept: kube.RefsOf(verdict.Swept)}
+	felt := slices.DeleteFunc(slices.Clone(review.Going), func(ref kube.Ref) bool { return !feltWhenDeleted(ref) })
+	review.Felt, err = kube.Each(ctx, felt, func(ctx context.Context, ref kube.Ref) (going Going, err error) {
+		going.Live, err = c.Kube.Get(ctx, ref)
+		if err == nil {
+			going.Nodes, err = c.NodesOf(ctx, ref)
+		}
+		return going, err
+	})
+	return review, err
 }
 
 // ReviewRemoval is Review for a whole add-on, which also leaves the CRDs of its crds/ folders, and the snapshots of any that stay.
@@ -58,6 +73,10 @@ func (c *Client) ReviewRemoval(ctx context.Context, deletion kube.Deletion, ship
 func (s *Step) Prune(review Review) {
 	s.Changes = append(s.Changes, Removed(review.Going)...)
 	s.Kept = append(s.Kept, Names(review.Kept)...)
+	for _, going := range review.Felt {
+		s.Effects = append(s.Effects, going.effects()...)
+	}
+	s.Effects = append(s.Effects, DataEffects(slices.Concat(review.Going, review.Swept))...)
 }
 
 // Leaving is an add-on or workload that is to go. Its record or receipt says all that is needed, so its chart is not.
@@ -66,6 +85,8 @@ type Leaving struct {
 	Release string
 	Note    release.Note
 	Objects []*chart.Object
+	// Hooks are those that its chart had, unless they will not run.
+	Hooks []*chart.Object
 	// Review is empty if the add-on keeps running, or if the cluster goes too.
 	Review Review
 }
@@ -93,7 +114,13 @@ const LetGo = "no longer managed; it keeps running"
 // NewRemoval returns a removal that has no operation yet.
 func NewRemoval(id graph.ID, state *desired.State, leaving Leaving) Removal {
 	step := NewStep(id, plan.Delete, "no longer in the blueprint")
-	step.Addon = leaving.Note.Addon
+	step.Addon, step.Basis.Digest = leaving.Note.Addon, leaving.Release
+	for _, going := range leaving.Review.Felt {
+		step.Judge(kube.RefOf(going.Live), going.Live)
+	}
+	if !state.Unmanaged(leaving.Note.Addon) {
+		step.RunHooks(leaving.Hooks, helmrelease.HookPreDelete, helmrelease.HookPostDelete)
+	}
 	if state.Down {
 		step.Reason = "the blueprint is taken down"
 	}

@@ -91,9 +91,11 @@ func (s *Step) EnsureRole(state *desired.State, u *render.Unit, withoutRole []ku
 	}
 	if s.Action == plan.None {
 		s.Set(plan.Update, "its pods started without their IAM role, and are restarted")
+		s.Basis.Resumes, s.Basis.PartOf = true, u.Step().String()
 	}
 	for _, ref := range withoutRole {
 		s.Changes = append(s.Changes, plan.Change{Object: ref.String(), Field: "pods", From: "without the role", To: "restarted"})
+		s.Restart(ref, "so that its pods get their IAM role")
 	}
 	s.Ops = append(s.Ops, restartPods{graph.Limit(u.Timeout), u, state.SkipsWait(u)})
 }

@@ -68,6 +68,8 @@ func refuseForDown(o desired.Options) error {
 		return errors.New("down removes only what is the blueprint's, so it cannot take Adopt")
 	case len(o.Regenerate) > 0:
 		return errors.New("down installs nothing, so it cannot take Regenerate")
+	case o.Approved != nil:
+		return errors.New("only up's plans can be saved, so down cannot take Approved")
 	case o.NoWait:
 		return errors.New("down waits for each deletion, so it cannot take NoWait")
 	}

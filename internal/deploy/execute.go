@@ -8,6 +8,7 @@ import (
 
 	"github.com/eks-slipway/slipway/internal/cluster"
 	"github.com/eks-slipway/slipway/internal/connect"
+	"github.com/eks-slipway/slipway/internal/desired"
 	"github.com/eks-slipway/slipway/internal/gitops/delivery"
 	"github.com/eks-slipway/slipway/internal/graph"
 	"github.com/eks-slipway/slipway/internal/session"
@@ -36,14 +37,19 @@ type executor struct {
 	session *session.Session
 	planned *observation
 	engine  *delivery.Runner
+	review  *review
+	graph   *graph.Graph
 	// decisions and rechecked are the result of the recheck, which every step that uses them waits for.
 	decisions cluster.Decisions
 	rechecked *executor
 }
 
 // newExecutor returns the executor for the decisions on an observation. shown says that the user has seen their plan.
-func newExecutor(s *session.Session, o *observation, shown bool) *executor {
-	e := &executor{session: s, planned: o}
+func newExecutor(s *session.Session, o *observation, r *review, shown bool) *executor {
+	e := &executor{session: s, planned: o, review: r}
+	if o.live != nil && o.live.cluster != nil {
+		o.live.cluster.Revise = r.revise
+	}
 	if o.live != nil {
 		e.engine = delivery.NewRunner(o.live.engine, o.state, o.live.gitops, shown)
 	}
@@ -102,9 +108,31 @@ func (e *executor) recheck(ctx context.Context, report graph.Report) error {
 			return fmt.Errorf("the real cluster needs the step %s, which was not in the plan; run up again", step.ID)
 		}
 	}
+	if err := e.approve(ctx, o.state, decisions); err != nil {
+		return err
+	}
 	if len(decisions.Removals) > 0 && planned.live == nil {
 		s.Say("The cluster has add-ons that the blueprint no longer lists. The next up removes them.")
 	}
-	e.decisions, e.rechecked = decisions, newExecutor(s, o, false)
+	e.decisions, e.rechecked = decisions, newExecutor(s, o, e.review, false)
+	return nil
+}
+
+// approve has the recheck's decisions approved, for those steps that are to carry them out.
+func (e *executor) approve(ctx context.Context, state *desired.State, decisions cluster.Decisions) error {
+	var steps []*graph.Step
+	for _, step := range decisions.Steps {
+		if planned := e.graph.Step(step.ID); planned != nil && planned.WaitsFor(recheckStep()) {
+			steps = append(steps, &step.Step)
+		}
+	}
+	if err := e.review.revise(ctx, state, steps...); err != nil {
+		return err
+	}
+	for _, step := range steps {
+		if planned := e.graph.Step(step.ID); planned.Action == plan.None {
+			planned.Action, planned.Reason = step.Action, step.Reason
+		}
+	}
 	return nil
 }

@@ -4,7 +4,6 @@ package deploy
 
 import (
 	"context"
-	"reflect"
 	"slices"
 	"sync"
 
@@ -47,7 +46,7 @@ type pass struct {
 	holdVersion, skipAWS bool
 	// dryRuns has what would change sent as a dry run first.
 	dryRuns bool
-	// earlier is the last observation of this run. What cannot have changed is taken from it.
+	// earlier is the last observation of this run. Its render and its checks are used again if they still hold.
 	earlier observation
 }
 
@@ -104,16 +103,10 @@ func takeInventory(ctx context.Context, s *session.Session, clients connect.Clie
 	return l, nil
 }
 
-// compare takes both snapshots, unless the earlier pass did and nothing has been installed since.
+// compare takes both snapshots. Each pass reads the objects again, since anyone may have made or changed one.
 func (o *observation) compare(ctx context.Context, p pass) (err error) {
-	l, last := o.live, p.earlier.live
+	l := o.live
 	l.cluster.Expect(o.state.Result)
-	// Neither an engine nor an EKS add-on leaves a trace of its progress in the inventory.
-	if last != nil && p.earlier.state.Result == o.state.Result && len(last.engine.Hubs)+len(l.engine.Hubs)+len(l.cluster.EKSAddons) == 0 &&
-		reflect.DeepEqual(last.cluster.Inventory, l.cluster.Inventory) {
-		l.direct, l.gitops = last.direct, last.gitops
-		return nil
-	}
 	// The server cannot judge what is rendered for a later version.
 	dryRuns := p.dryRuns && len(o.state.Target.Hops) == 0
 	l.direct, err = direct.Observe(ctx, l.cluster, o.state, dryRuns)

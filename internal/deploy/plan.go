@@ -8,6 +8,8 @@ import (
 	"maps"
 	"slices"
 
+	helmrelease "helm.sh/helm/v4/pkg/release/v1"
+
 	"github.com/eks-slipway/slipway/diag"
 	"github.com/eks-slipway/slipway/internal/cloud"
 	"github.com/eks-slipway/slipway/internal/cluster"
@@ -136,14 +138,19 @@ func (p *proposal) merge(decisions cluster.Decisions) {
 // add adds a step of the desired order, after what it needs of AWS.
 func (p *proposal) add(step *cluster.Step, addon string, late bool) {
 	step.Addon = addon
+	if late {
+		// This need comes first, so that nothing looks at the step while the recheck may change it.
+		step.Needs = slices.Insert(step.Needs, 0, graph.Need{ID: recheckStep(), Why: "nothing is written before the checks pass"})
+		step.Ops = []graph.Op{asRechecked{step: step.ID}}
+	}
+	if p.clients.Unreachable != nil {
+		step.Reason, step.Basis.Unseen = "the cluster does not answer, so this is compared with it later in the run", true
+		step.Effects = nil
+	}
 	direct.Add(p.graph, step)
 	if step.ID.Kind == graph.Addon {
 		p.graph.Require(step.ID, cloud.NodesStep(), "its pods need nodes")
 		p.graph.Require(step.ID, cloud.IdentityStep(step.ID.Key), "pods get their role only when they start")
-	}
-	if late {
-		step.Need(recheckStep(), "nothing is written before the checks pass")
-		step.Ops = []graph.Op{asRechecked{step: step.ID}}
 	}
 }
 
@@ -151,7 +158,16 @@ func (p *proposal) add(step *cluster.Step, addon string, late bool) {
 func assume(state *desired.State, id graph.ID) *cluster.Step {
 	step := cluster.NewStep(id, plan.Create, "not installed")
 	if u := state.Result.UnitOf(id); u != nil {
-		step.Changes = cluster.Added(u.Objects...)
+		step.Add(u.Objects...)
+		step.RunHooks(u.Hooks, helmrelease.HookPreInstall, helmrelease.HookPostInstall)
+	}
+	if id.Kind == graph.CRDs {
+		step.Add(state.Result.Unit(id.Key).CRDs...)
+	}
+	for _, namespace := range state.Result.Namespaces {
+		if id == graph.Namespace.ID(namespace.Name) {
+			step.AddNamespace(namespace)
+		}
 	}
 	if state.Delivers(id) {
 		step.Reason = state.Delivery.Engine.String() + " installs it"

@@ -2,7 +2,6 @@ package deploy
 
 import (
 	"fmt"
-	"strings"
 	"testing"
 
 	"github.com/eks-slipway/slipway/internal/cluster"
@@ -15,34 +14,6 @@ import (
 	"github.com/eks-slipway/slipway/internal/secret"
 	"github.com/eks-slipway/slipway/plan"
 )
-
-func TestCovers(t *testing.T) {
-	planOf := func(steps ...string) *plan.Plan {
-		p := &plan.Plan{}
-		for _, step := range steps {
-			action, id, _ := strings.Cut(step, " ")
-			p.Steps = append(p.Steps, plan.Step{ID: id, Action: plan.Action(action)})
-		}
-		return p
-	}
-	for name, c := range map[string]struct {
-		approved, next *plan.Plan
-		want           bool
-	}{
-		"the same":                  {planOf("create a"), planOf("create a"), true},
-		"partly done since":         {planOf("create a", "delete b"), planOf("none a", "delete b"), true},
-		"half made since":           {planOf("create a"), planOf("update a"), true},
-		"nothing needs no approval": {planOf(), planOf("none a"), true},
-		"another step":              {planOf("create a"), planOf("create a", "update b"), false},
-		"deleted since":             {planOf("update a"), planOf("create a"), false},
-		"now a deletion":            {planOf("none a"), planOf("delete a"), false},
-		"now someone else's":        {planOf("create a"), planOf("adopt a"), false},
-	} {
-		if got := Covers(c.approved, c.next); got != c.want {
-			t.Errorf("%s: got %v", name, got)
-		}
-	}
-}
 
 const (
 	widgets = `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: widgets.example.com},

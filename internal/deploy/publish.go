@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/eks-slipway/slipway/internal/cloud"
+	"github.com/eks-slipway/slipway/internal/desired"
 	"github.com/eks-slipway/slipway/internal/graph"
 	"github.com/eks-slipway/slipway/internal/resolve"
 	"github.com/eks-slipway/slipway/internal/secret"
@@ -17,25 +18,19 @@ func (p *proposal) publish(masker *secret.Masker) (*plan.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	out := &plan.Plan{Target: p.target(), Hazards: []plan.Hazard{}, Steps: []plan.Step{}, Findings: p.findings, Notes: p.notes}
+	out := &plan.Plan{Target: p.target(), Steps: []plan.Step{}, Findings: p.findings, Notes: p.notes}
 	kept, hazards := slices.Clone(p.kept), slices.Clone(p.hazards)
 	for _, step := range steps {
 		if step.ID == cloud.DrainedStep() && !p.graph.Needed(step.ID) {
 			continue
 		}
-		out.Steps = append(out.Steps, publishStep(step, masker))
+		out.Steps = append(out.Steps, publishStep(step, p.state, masker))
 		if step.Action != plan.None {
 			kept = append(kept, step.Kept...)
 			hazards = append(hazards, step.Hazards...)
 		}
 	}
-	for _, kind := range plan.HazardKinds() {
-		for _, h := range hazards {
-			if h.Kind == kind {
-				out.Hazards = append(out.Hazards, plan.Hazard{Kind: kind, Message: masker.Text(h.Message), Objects: maskAll(masker, h.Objects), Fix: masker.Text(h.Fix)})
-			}
-		}
-	}
+	out.Hazards = publishHazards(hazards, masker)
 	out.Kept = slices.Compact(slices.Sorted(slices.Values(kept)))
 	return out, nil
 }
@@ -50,10 +45,13 @@ func (p *proposal) target() plan.Target {
 	return target
 }
 
-func publishStep(step *graph.Step, masker *secret.Masker) plan.Step {
+func publishStep(step *graph.Step, state *desired.State, masker *secret.Masker) plan.Step {
 	shown := plan.Step{
 		ID: step.ID.String(), Addon: step.Addon, Group: groupOf(step), Action: step.Action, Reason: masker.Text(step.Reason),
 		Effects: maskAll(masker, step.Effects), Basis: step.Basis, Needs: []string{},
+	}
+	if step.Action != plan.None && step.Action != plan.Delete {
+		shown.Basis.Digest, shown.Basis.Secret = state.Digest(step)
 	}
 	if len(step.Needs) > 0 {
 		shown.Why = map[string]string{}
@@ -70,12 +68,27 @@ func publishStep(step *graph.Step, masker *secret.Masker) plan.Step {
 	return shown
 }
 
+// publishHazards puts the gravest kind first.
+func publishHazards(hazards []plan.Hazard, masker *secret.Masker) []plan.Hazard {
+	shown := []plan.Hazard{}
+	for _, kind := range plan.HazardKinds() {
+		for _, h := range hazards {
+			if h.Kind == kind {
+				shown = append(shown, plan.Hazard{Kind: kind, Message: masker.Text(h.Message), Objects: maskAll(masker, h.Objects), Fix: masker.Text(h.Fix)})
+			}
+		}
+	}
+	return shown
+}
+
 func groupOf(step *graph.Step) plan.Group {
 	switch {
 	case step.Group != "":
 		return step.Group
 	case strings.HasPrefix(step.Addon, resolve.TeamAddon("")):
 		return plan.GroupTeam
+	case step.Addon == resolve.NodePoolsAddon:
+		return plan.GroupNodes
 	case step.Addon != "":
 		return plan.GroupAddon
 	}

@@ -3,7 +3,6 @@ package deploy
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/eks-slipway/slipway/internal/cloud"
 	"github.com/eks-slipway/slipway/internal/connect"
@@ -18,6 +17,9 @@ func Up(ctx context.Context, s *session.Session) (*plan.Plan, error) {
 	if s.Source.Offline || s.Source.KubeVersion != "" {
 		return nil, errors.New("up works on the real cluster, so it cannot be offline or for another Kubernetes version")
 	}
+	if s.Source.Approved != nil && s.Source.ShowSecrets {
+		return nil, errors.New("a saved plan has its secrets masked, so a run that shows them cannot be compared with it")
+	}
 	how := pass{dryRuns: true}
 	return run(ctx, s, func(ctx context.Context) (*proposal, error) {
 		p, err := planUp(ctx, s, how)
@@ -29,54 +31,33 @@ func Up(ctx context.Context, s *session.Session) (*plan.Plan, error) {
 }
 
 // run plans without the lock, so that a refusal or an empty plan writes nothing at all.
-// Under the lock it plans again, since another run may have finished in between.
+// Under the lock it plans again, since anything may have changed in between.
 func run(ctx context.Context, s *session.Session, planner func(context.Context) (*proposal, error)) (*plan.Plan, error) {
-	shown := &plan.Plan{}
-	// propose plans, and asks about all that the last plan does not cover.
+	r := newReview(s)
 	propose := func(ctx context.Context) (*proposal, error) {
 		p, err := planner(ctx)
 		if err != nil {
 			return nil, err
 		}
-		next, err := p.publish(&s.Source.Masker)
-		if err != nil {
-			return nil, err
-		}
-		approved := Covers(shown, next)
-		shown = next
-		if approved || s.Source.Confirm == nil {
-			return p, nil
-		}
-		return p, s.Source.Confirm(ctx, next)
+		return p, r.propose(ctx, p)
 	}
 	p, err := propose(ctx)
-	switch {
-	case p == nil:
-		return nil, err
-	case err != nil:
-		return shown, err
+	if err != nil {
+		return r.shown, err
 	}
 	store, lost := lockStore(s, p.clients)
-	if shown.Empty() && !locked(ctx, store) {
-		return shown, p.run(ctx, s)
+	if r.shown.Empty() && !locked(ctx, store) {
+		err = p.run(ctx, s, r)
+		return r.shown, err
 	}
 	err = lock.Hold(ctx, store, lost, &s.Connector.Fence, s.Say, func(ctx context.Context) error {
 		p, err := propose(ctx)
 		if err != nil {
 			return err
 		}
-		return p.run(ctx, s)
+		return p.run(ctx, s, r)
 	})
-	return shown, err
-}
-
-// Covers reports whether an approved plan has every change of the next one. What it makes may also turn out to need an update.
-func Covers(approved, next *plan.Plan) bool {
-	return !slices.ContainsFunc(next.Steps, func(step plan.Step) bool {
-		return step.Action != plan.None && !slices.ContainsFunc(approved.Steps, func(known plan.Step) bool {
-			return known.ID == step.ID && (known.Action == step.Action || known.Action == plan.Create && step.Action == plan.Update)
-		})
-	})
+	return r.shown, err
 }
 
 func lockStore(s *session.Session, clients connect.Clients) (store lock.Store, lost error) {
@@ -93,6 +74,8 @@ func locked(ctx context.Context, store lock.Store) bool {
 	return err == nil && generation > 0
 }
 
-func (p *proposal) run(ctx context.Context, s *session.Session) error {
-	return p.graph.Run(ctx, newExecutor(s, p.observation, true).execute, s.Emit)
+func (p *proposal) run(ctx context.Context, s *session.Session, r *review) error {
+	e := newExecutor(s, p.observation, r, true)
+	e.graph = p.graph
+	return p.graph.Run(ctx, e.execute, s.Emit)
 }

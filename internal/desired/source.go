@@ -40,8 +40,10 @@ type Options struct {
 	Regenerate  []string
 	DeleteData  bool
 	Allow       []plan.HazardKind
+	Approved    *plan.Plan
 	ShowSecrets bool
 	Confirm     func(ctx context.Context, p *plan.Plan) error
+	Consent     func(ctx context.Context, p *plan.Plan) error
 	OnEvent     func(plan.Event)
 }
 

@@ -15,17 +15,17 @@ import (
 
 // Comparison is a wanted object beside the live one.
 type Comparison struct {
-	*chart.Object
-	// Live is nil if there is none, or none by the time that it is applied.
-	Live map[string]any
-	// Differences are what applying it would change, concealed.
-	Differences []kube.Difference
+	cluster.Edit
 	// Refusal is the server's answer to a dry run, if that says anything about the object.
 	Refusal error
 	// Dropped are the versions that a CRD would stop serving, though objects may be stored in them.
 	Dropped []string
 	// Shed are the PVCs that a StatefulSet's policy would delete as it is scaled down. They are kept.
 	Shed []kube.Ref
+}
+
+func beside(object *chart.Object, live map[string]any) Comparison {
+	return Comparison{Edit: cluster.Edit{Object: object, Live: live}}
 }
 
 func (c Comparison) differs() bool { return c.Live == nil || len(c.Differences) > 0 }
@@ -42,7 +42,7 @@ func differing(compared []Comparison) []*chart.Object {
 
 // compare finds what applying want would change. The server has the last word, since it rewrites what it is sent.
 // It is always asked about an object that may also lose fields.
-func (o *observer) compare(ctx context.Context, c *Comparison, want map[string]any, mayLose bool, secrets cluster.Secrets) error {
+func (o *observer) compare(ctx context.Context, c *Comparison, want map[string]any, mayLose bool, secrets cluster.Secrets) (err error) {
 	differences := kube.Lacks(c.Live, want)
 	if len(differences) == 0 && !mayLose {
 		return nil
@@ -62,7 +62,10 @@ func (o *observer) compare(ctx context.Context, c *Comparison, want map[string]a
 		}
 	}
 	c.Differences = o.Conceal(c.Ref, differences, secrets)
-	return nil
+	if len(differences) > 0 {
+		c.Nodes, err = o.NodesOf(ctx, c.Ref)
+	}
+	return err
 }
 
 // dryRun returns an object as the server would store it, or nil if the server cannot say or refuses it.
@@ -81,10 +84,7 @@ func (o *observer) dryRun(ctx context.Context, c *Comparison, want map[string]an
 
 // list adds a comparison's changes to a step, with the findings that stand in their way.
 func (d decider) list(step *cluster.Step, u *render.Unit, c Comparison) {
-	if c.Live == nil {
-		step.Changes = append(step.Changes, cluster.Added(c.Object)...)
-	}
-	step.Changes = append(step.Changes, cluster.Changed(c.Ref, c.Differences)...)
+	step.Apply(c.Edit)
 	for _, version := range c.Dropped {
 		step.Report(c.Object, u.Errorf(diag.StoredVersionInUse, "%s drops the version %s, in which objects may still be stored", c.Ref, version).
 			WithFix("rewrite those objects under the current chart, then remove %s from the CRD's status.storedVersions", version))

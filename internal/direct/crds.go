@@ -54,7 +54,7 @@ func (o *observer) crds(ctx context.Context, u *render.Unit) (CRDs, error) {
 
 func (o *observer) shipped(ctx context.Context, u *render.Unit, crd *chart.Object) (Comparison, error) {
 	live, err := o.Get(ctx, crd)
-	c := Comparison{Object: crd, Live: live}
+	c := beside(crd, live)
 	if err != nil || live == nil || o.state.Result.Holder(crd.Ref) != nil {
 		return c, err
 	}

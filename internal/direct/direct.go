@@ -126,6 +126,7 @@ func (d decider) unit(u *render.Unit, found *Unit) *cluster.Step {
 	}
 	if found.Release.Early && step.Action != plan.None {
 		step.Ops = []graph.Op{installAfterLookup{State: d.state, Unit: u, Planned: step.Ops}}
+		step.Basis.Provisional = true
 	}
 	step.EnsureRole(d.state, u, found.WithoutRole)
 	return step

@@ -58,7 +58,7 @@ type scene struct {
 
 func newScene(t *testing.T, state *desired.State) scene {
 	u := state.Result.Unit("web")
-	found := &Unit{Release: Release{Earlier: &release.Earlier{}, Next: u.Rendering, Objects: []Comparison{{Object: u.Objects[0]}}}}
+	found := &Unit{Release: Release{Earlier: &release.Earlier{}, Next: u.Rendering, Objects: []Comparison{beside(u.Objects[0], nil)}}}
 	inventory := cluster.Inventory{Owner: "shop", Histories: map[string]release.History{}, Namespaces: map[string]map[string]any{}}
 	return scene{&Snapshot{Inventory: inventory, Units: map[string]*Unit{"web": found}}, t, u, &found.Release}
 }
@@ -237,7 +237,7 @@ func TestDecideACRDsFolder(t *testing.T) {
 		"another owner's":  {metadata: "labels: {slipway.dev/owner: rival}", adopt: true, want: "none (up to date) []", findings: "not-owned"},
 	} {
 		state := stateOf(t, desired.Options{Adopt: c.adopt}, onContext+"addons: {operator: {chart: ./operator}}")
-		compared := Comparison{Object: state.Result.Units[0].CRDs[0], Dropped: c.dropped}
+		compared := Comparison{Edit: cluster.Edit{Object: state.Result.Units[0].CRDs[0]}, Dropped: c.dropped}
 		if c.metadata != "" {
 			compared.Live = object(t, "{kind: CustomResourceDefinition, metadata: {"+c.metadata+"}}")
 		}

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	helmrelease "helm.sh/helm/v4/pkg/release/v1"
+
 	"github.com/eks-slipway/slipway/internal/chart"
 	"github.com/eks-slipway/slipway/internal/cluster"
 	"github.com/eks-slipway/slipway/internal/desired"
@@ -24,6 +26,7 @@ func (d decider) release(u *render.Unit, r Release) *cluster.Step {
 	if len(r.Vanished) > 0 {
 		step.Ops = []graph.Op{restore{graph.Limit(u.Timeout), d.HistoryOf(u), r.Vanished}}
 	}
+	step.Version = runningVersion(u, r)
 	if r.Current {
 		d.mend(step, u, r.Objects)
 	} else {
@@ -32,8 +35,20 @@ func (d decider) release(u *render.Unit, r Release) *cluster.Step {
 	if len(r.Vanished) > 0 && step.Action == plan.None {
 		step.Set(plan.Update, drifted)
 	}
-	step.Changes = append(step.Changes, cluster.Added(r.Vanished...)...)
+	step.Add(r.Vanished...)
 	return step
+}
+
+// runningVersion returns that of the chart which is deployed, or "" for plain objects.
+func runningVersion(u *render.Unit, r Release) string {
+	switch {
+	case u.Chart == nil:
+	case r.Current:
+		return u.Input.Chart.Metadata.Version
+	case r.Earlier.Good != nil:
+		return r.Earlier.Good.Chart.Metadata.Version
+	}
+	return ""
 }
 
 // mend puts drift right from the stored manifest, with no new revision and no hooks, and waits for what is not ready.
@@ -41,11 +56,8 @@ func (d decider) mend(step *cluster.Step, u *render.Unit, objects []Comparison) 
 	var awaited []*chart.Object
 	for _, c := range objects {
 		d.list(step, u, c)
-		health := kube.HealthOf(c.Live)
-		if !health.Ready && step.Trouble == "" {
-			step.Trouble = fmt.Sprintf("%s: %s", c.Ref, health.Reason)
-		}
-		if !health.Ready || c.differs() {
+		step.Judge(c.Ref, c.Live)
+		if !kube.HealthOf(c.Live).Ready || c.differs() {
 			awaited = append(awaited, c.Object)
 		}
 	}
@@ -77,6 +89,7 @@ func (d decider) revise(step *cluster.Step, u *render.Unit, r Release) {
 		if r.Earlier.Good == nil {
 			step.Trouble, step.Unfinished = reason, true
 		}
+		step.Basis.Resumes = interrupted(r.Earlier)
 	}
 	if r.Unrendered != nil {
 		explain(step, u, r)
@@ -87,6 +100,9 @@ func (d decider) revise(step *cluster.Step, u *render.Unit, r Release) {
 	for _, c := range r.Objects {
 		d.list(step, u, c)
 		step.Kept = append(step.Kept, cluster.Names(c.Shed)...)
+		if c.In(recorded) && (c.Live != nil || !expires(c.Object)) {
+			step.Judge(c.Ref, c.Live)
+		}
 		if c.Live != nil {
 			install.Fresh = false
 			d.Take(step, u, c.Object, c.Live, c.In(recorded), d.state.Adopt)
@@ -99,13 +115,43 @@ func (d decider) revise(step *cluster.Step, u *render.Unit, r Release) {
 		}
 	}
 	step.Prune(r.Pruned)
+	for _, going := range r.Pruned.Felt {
+		step.Judge(kube.RefOf(going.Live), going.Live)
+	}
 	// A rollback gives back what an unfinished revision took, so its giver has to wait as well.
 	step.Takes = r.Earlier.Taken(step.Takes)
 	install.Note.Taken = step.Takes
 	install.Handover = changesHands(d.state, d.Inventory, u, r.Earlier)
 	// A release that only changes hands is not upgraded, so its migrations need not run again.
 	install.NoHooks = install.Handover && len(step.Changes) == 0 && r.Earlier.RanHooks(r.Next.Hooks)
+	if !install.NoHooks {
+		listHooks(step, r)
+	}
+	if install.Regenerate && r.Generates {
+		step.Effects = append(step.Effects, "makes the passwords, keys and certificates of "+u.Key+" anew, so whoever has the old ones loses access")
+	}
 	step.Ops = append(step.Ops, installRelease{Unit: u, Install: install})
+}
+
+// interrupted reports whether the last revision is one of Slipway's that failed, was cut short, or undid one that failed.
+func interrupted(earlier *release.Earlier) bool {
+	last := earlier.Last()
+	return last.Ours() && (last != earlier.Good || last.Info != nil && last.Info.RollbackRevision != 0)
+}
+
+func listHooks(step *cluster.Step, r Release) {
+	events := []helmrelease.HookEvent{helmrelease.HookPreInstall, helmrelease.HookPostInstall}
+	if r.Earlier.Good != nil {
+		events = []helmrelease.HookEvent{helmrelease.HookPreUpgrade, helmrelease.HookPostUpgrade}
+	}
+	for _, c := range r.Hooks {
+		step.RunHook(c.Edit, events...)
+	}
+}
+
+// expires reports whether an object deletes itself once it has finished.
+func expires(o *chart.Object) bool {
+	return kube.Field(o.Data, "spec", "ttlSecondsAfterFinished") != nil
 }
 
 // whyRevised returns the most telling reason for a new revision of a release of ours.

@@ -10,7 +10,6 @@ import (
 	"github.com/eks-slipway/slipway/internal/kube"
 	"github.com/eks-slipway/slipway/internal/release"
 	"github.com/eks-slipway/slipway/internal/render"
-	"github.com/eks-slipway/slipway/internal/secret"
 )
 
 // Release is what was found of a unit's release.
@@ -29,7 +28,8 @@ type Release struct {
 	Next       *chart.Rendering
 	Unrendered error
 	Generates  bool
-	// Hooks are its new hooks whose names are taken, and Pruned is the verdict on what it leaves behind.
+	// Hooks are its hooks. A new one has any live object that has its name, and another its differences from the one that ran last.
+	// Pruned is the verdict on what it leaves behind.
 	Hooks  []Comparison
 	Pruned cluster.Review
 }
@@ -75,7 +75,7 @@ func (o *observer) drift(ctx context.Context, u *render.Unit, objects, omitted [
 	objects = slices.DeleteFunc(slices.Clone(objects), o.Verified)
 	compared, err := kube.Each(ctx, objects, func(ctx context.Context, object *chart.Object) (Comparison, error) {
 		live, err := o.Get(ctx, object)
-		c := Comparison{Object: object, Live: live}
+		c := beside(object, live)
 		if err != nil || live == nil || slices.Contains(omitted, object) {
 			return c, err
 		}
@@ -92,14 +92,13 @@ func (o *observer) drift(ctx context.Context, u *render.Unit, objects, omitted [
 		return nil, err
 	}
 	return slices.DeleteFunc(compared, func(c Comparison) bool {
-		expired := c.Live == nil && kube.Field(c.Data, "spec", "ttlSecondsAfterFinished") != nil
-		return expired || c.Live != nil && slices.Contains(omitted, c.Object)
+		return c.Live == nil && expires(c.Object) || c.Live != nil && slices.Contains(omitted, c.Object)
 	}), nil
 }
 
 // revision renders a release's next revision, and compares it with the cluster.
 func (o *observer) revision(ctx context.Context, u *render.Unit, install release.Install, standing cluster.Standing, r *Release) error {
-	secrets := o.secretsOf(ctx, u, r.Earlier)
+	secrets := o.SecretsOf(ctx, u, r.Earlier)
 	next, keys := u.Rendering, r.Earlier.Keys(install.History)
 	// In a new namespace there is nothing to keep, and keys are slow to make.
 	if standing != cluster.Absent || o.Namespaces[u.Namespace] != nil || u.Looked {
@@ -113,6 +112,7 @@ func (o *observer) revision(ctx context.Context, u *render.Unit, install release
 		r.Generates = draft.Generates()
 	}
 	r.Next = next
+	varies := next != u.Rendering && (next.Random || next.Dated || chart.Mentions(u.Input.Chart.Chart, ".Release.Revision"))
 	var err error
 	r.Objects, err = kube.Each(ctx, next.Objects, func(ctx context.Context, object *chart.Object) (Comparison, error) {
 		same := slices.ContainsFunc(r.Earlier.Objects, func(old *chart.Object) bool { return old.Ref == object.Ref && bytes.Equal(old.JSON, object.JSON) })
@@ -121,20 +121,45 @@ func (o *observer) revision(ctx context.Context, u *render.Unit, install release
 	if err != nil {
 		return err
 	}
-	r.Hooks, err = kube.Each(ctx, chart.Without(next.Hooks, r.Earlier.Hooks), func(ctx context.Context, hook *chart.Object) (Comparison, error) {
-		live, err := o.Get(ctx, hook)
-		return Comparison{Object: hook, Live: live}, err
+	r.Hooks, err = kube.Each(ctx, next.Hooks, func(ctx context.Context, hook *chart.Object) (Comparison, error) {
+		return o.hook(ctx, hook, r.Earlier, secrets)
 	})
 	if err != nil {
 		return err
+	}
+	if varies {
+		markGenerated(r.Objects, u.Objects)
+		markGenerated(r.Hooks, u.Hooks)
 	}
 	r.Pruned, err = o.Review(ctx, keys.Guard(o.Releases.Prune(install.History, r.Earlier.Stale(next))))
 	return err
 }
 
+// hook compares a hook with the one that ran last, or else looks for an object that has its name.
+func (o *observer) hook(ctx context.Context, hook *chart.Object, earlier *release.Earlier, secrets cluster.Secrets) (Comparison, error) {
+	c := beside(hook, nil)
+	i := slices.IndexFunc(earlier.Hooks, func(old *chart.Object) bool { return old.ID() == hook.ID() })
+	if i >= 0 {
+		c.Differences = o.Conceal(hook.Ref, kube.Diff(kube.AsStored(earlier.Hooks[i].Copy()), kube.AsStored(hook.Copy())), secrets)
+		return c, nil
+	}
+	var err error
+	c.Live, err = o.Get(ctx, hook)
+	return c, err
+}
+
+// markGenerated finds what a draft has in place of the placeholders of the repeatable render.
+func markGenerated(compared []Comparison, repeatable []*chart.Object) {
+	for i, c := range compared {
+		if c.differs() {
+			compared[i].MarkGenerated(repeatable)
+		}
+	}
+}
+
 // preview compares one object of a new revision.
 func (o *observer) preview(ctx context.Context, u *render.Unit, object *chart.Object, changed bool, secrets cluster.Secrets) (Comparison, error) {
-	c := Comparison{Object: object}
+	c := beside(object, nil)
 	live, err := o.Get(ctx, object)
 	if err != nil || remade(o.Inventory, u, live) {
 		return c, err
@@ -165,41 +190,4 @@ func (o *observer) shedPVCs(ctx context.Context, want, live map[string]any) ([]k
 		ordinal, _ := kube.ClaimOrdinal(live, pvc)
 		return ordinal < kube.Number(want, "spec", "ordinals", "start")+kube.Number(want, "spec", "replicas")
 	}), err
-}
-
-// secretsOf finds where a release's records say that its live objects hold secrets, and hides those.
-func (o *observer) secretsOf(ctx context.Context, u *render.Unit, earlier *release.Earlier) cluster.Secrets {
-	found := cluster.Secrets{Landing: u.Landing}
-	if o.state.ShowSecrets {
-		return found
-	}
-	declared := 0
-	for _, record := range earlier.Records {
-		secrets := append(secret.Replaced(record.Config, u.Input.Values, u.Secrets), secret.Among(record.Config, u.Secrets)...)
-		if record.Note != nil {
-			secrets = append(secrets, secret.Among(record.Config, record.Note.Secrets)...)
-			declared = len(record.Note.Secrets)
-		}
-		if landing := o.landingOf(ctx, u, record, secrets); landing != nil {
-			found.Earlier = append(found.Earlier, landing)
-			secrets = append(secrets, landing.Parts()...)
-		}
-		// The server may quote a live value when it refuses the new one.
-		o.Source.Masker.AddParts(secrets...)
-	}
-	found.Undeclared = len(u.Secrets) > declared
-	return found
-}
-
-// landingOf renders a record's values again. A record lacks its chart's subcharts, so today's chart may have to do.
-func (o *observer) landingOf(ctx context.Context, u *render.Unit, record *release.Record, secrets []string) *render.Landing {
-	if len(secrets) == 0 {
-		return nil
-	}
-	in := u.Input
-	in.Values = record.Config
-	if len(record.Chart.Metadata.Dependencies)+len(u.Input.Chart.Dependencies()) == 0 {
-		in.Chart = &chart.Chart{Chart: record.Chart}
-	}
-	return o.Source.Renderer.Landing(ctx, in, secrets)
 }

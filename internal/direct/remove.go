@@ -43,7 +43,7 @@ func observeLeaving(ctx context.Context, c *cluster.Client, state *desired.State
 		deletion := earlier.Keys(h).Guard(c.Releases.Prune(h, earlier.Owned()))
 		shipped := c.Releases.Shipped(earlier)
 		l := Leaving{History: h, Refs: kube.Union(shipped, deletion.Refs)}
-		l.Leaving = cluster.Leaving{Release: h.String(), Note: cluster.NoteOf(h, earlier), Objects: earlier.Objects}
+		l.Leaving = cluster.Leaving{Release: h.String(), Note: cluster.NoteOf(h, earlier), Objects: earlier.Objects, Hooks: earlier.Hooks}
 		if !state.ClusterGoes && !state.Unmanaged(l.Note.Addon) {
 			l.Review, err = c.ReviewRemoval(ctx, deletion, shipped)
 		}
@@ -98,5 +98,5 @@ func (op deleteObjects) Run(ctx context.Context, c *cluster.Client, report graph
 
 // deletion returns a step of one operation that deletes some objects.
 func deletion(id graph.ID, reason string, refs []kube.Ref, op cluster.Op) *graph.Step {
-	return &graph.Step{ID: id, Action: plan.Delete, Reason: reason, Changes: cluster.Removed(refs), Ops: []graph.Op{op}}
+	return &graph.Step{ID: id, Action: plan.Delete, Reason: reason, Changes: cluster.Removed(refs), Effects: cluster.DataEffects(refs), Ops: []graph.Op{op}}
 }

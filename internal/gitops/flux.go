@@ -232,3 +232,6 @@ func (d *Delivery) fluxLogin(item *Item, r blueprint.Repository) Object {
 	d.Setup = append(d.Setup, secret)
 	return Object{"name": kube.RefOf(secret).Name}
 }
+
+// FluxHelmManager is the field manager with which Flux installs a chart's objects.
+const FluxHelmManager = "helm-controller"

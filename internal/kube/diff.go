@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -80,7 +81,7 @@ func (d *differ) compare(path string, from, to any) {
 		d.compareMaps(path, fromMap, toMap)
 	case wasList && isList:
 		d.compareLists(path, fromList, toList)
-	case !same(path, from, to):
+	case !reflect.DeepEqual(from, to) && (!d.subset || !sameQuantity(path, from, to)):
 		d.found = append(d.found, Difference{strings.TrimPrefix(path, "."), from, to})
 	}
 }
@@ -165,11 +166,11 @@ func empty(v any) bool {
 	return v == ""
 }
 
-func same(path string, a, b any) bool {
-	if reflect.DeepEqual(a, b) {
-		return true
-	}
-	if !strings.Contains(path, ".resources.") && !strings.HasPrefix(path, ".spec.hard") {
+// quantityPath matches the fields in which the server rewrites an amount, such as 0.5 to 500m.
+var quantityPath = regexp.MustCompile(`^\.spec\.(hard|.*\bresources\.)`)
+
+func sameQuantity(path string, a, b any) bool {
+	if !quantityPath.MatchString(path) {
 		return false
 	}
 	x, errX := resource.ParseQuantity(fmt.Sprint(a))

@@ -175,7 +175,7 @@ func (s *sequence) checkOnlyOthersRemain() error {
 		}
 	}
 	for _, namespace := range []string{s.name, s.name + "-b"} {
-		if left, err := s.secret(namespace); err != nil || left != nil && !s.forgetful {
+		if left, err := s.secret(namespace); err != nil || left != nil && !s.released {
 			return errors.Join(err, &violation{"deleting data left its password", s.output})
 		}
 	}

@@ -21,8 +21,8 @@ const steps = 6
 type subject struct {
 	program string
 	timeout time.Duration
-	// forgetful leaves out the invariant on passwords, which would end most sequences before they find anything else.
-	forgetful bool
+	// released leaves out the invariants on passwords and plans, which would end most of the first release's sequences before they find anything else.
+	released bool
 }
 
 func current(t *testing.T) subject {

@@ -29,7 +29,7 @@ func (s *sequence) secret(namespace string) (map[string]string, error) {
 // checkPasswords demands that a generated value never changes or goes once there is data, that it is the same
 // wherever it stands, that it serves one purpose, and that it is never printed.
 func (s *sequence) checkPasswords() error {
-	if s.forgetful {
+	if s.released {
 		return nil
 	}
 	for _, namespace := range []string{s.name, s.name + "-b"} {

@@ -14,7 +14,7 @@ import (
 func TestUpgradeTheModelFindsTheFirstReleasesFaults(t *testing.T) {
 	unfound := []string{lostHookClaim, lostSetClaim, remadeMovedObject}
 	// It waits until its timeout for objects that will never go.
-	released := subject{program: sandboxtest.Released(t), timeout: 15 * time.Second, forgetful: true}
+	released := subject{program: sandboxtest.Released(t), timeout: 15 * time.Second, released: true}
 	runSequences(t, released, 1, 60, 3, func(s *sequence, v *violation) bool {
 		if v != nil {
 			t.Logf("seed %d: %s: %s", s.seed, v.kind, v.detail)

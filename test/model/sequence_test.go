@@ -36,8 +36,8 @@ type sequence struct {
 	lasting map[object]types.UID
 	// passwords holds each generated value that a claim has been seen with, by its namespace and key.
 	passwords map[string]string
-	// forgetful is set for a program that is known to lose them.
-	forgetful bool
+	// released is as in subject.
+	released bool
 	// moved is the UID of the Deployment that changes hands, for as long as the blueprint has it.
 	moved types.UID
 	// audited counts the cluster's writes that have been looked at.
@@ -47,7 +47,7 @@ type sequence struct {
 func newSequence(t *testing.T, c *cluster, tested subject, seed uint64) *sequence {
 	s := &sequence{
 		cluster: c, ctx: t.Context(), seed: seed, program: tested.program, dir: t.TempDir(), name: fmt.Sprintf("s%d", seed),
-		design: firstDesign(tested.timeout), lasting: map[object]types.UID{}, passwords: map[string]string{}, forgetful: tested.forgetful,
+		design: firstDesign(tested.timeout), lasting: map[object]types.UID{}, passwords: map[string]string{}, released: tested.released,
 	}
 	s.group = s.name + ".example.com"
 	s.env = append(sandboxtest.Environment(t, t.TempDir(), sandboxtest.DeadEnd(t)), c.sandbox.Env()...)
@@ -142,10 +142,11 @@ func (s *sequence) step(r *rand.Rand) error {
 		a.trouble = []string{brokenImage, slowStart}[mishap]
 		defer func() { a.trouble = "" }()
 		fmt.Fprintf(&s.story, "mishap: %s has %s\n", a.thing, a.trouble)
-		if err := s.write("slipway.yaml", s.design.text(s.name)); err != nil {
+		code, err := s.upAsForeseen()
+		if err != nil {
 			return err
 		}
-		if code := s.slipway("up", "--yes"); code > 1 {
+		if code > 1 {
 			return &violation{"slipway crashed", s.output}
 		}
 	case 2:
@@ -158,12 +159,52 @@ func (s *sequence) step(r *rand.Rand) error {
 	return s.check()
 }
 
+// upArgs returns the command for an up. Edits pile up behind mishaps, so more than two add-ons may go at once.
+func (s *sequence) upArgs(flags ...string) []string {
+	if !s.released {
+		flags = append(flags, "--allow", "removal")
+	}
+	return append([]string{"up"}, flags...)
+}
+
+// upAsForeseen runs up on the present design, holds it to its plan, and returns its exit code.
+func (s *sequence) upAsForeseen() (int, error) {
+	f, err := s.foresee()
+	if err != nil {
+		return 0, err
+	}
+	code := s.slipway(s.upArgs("--yes")...)
+	return code, s.checkForecast(f, code != 0)
+}
+
+// kill kills a run at a write. At an even one it is the run of a saved plan, which must then finish the job.
 func (s *sequence) kill(write int) error {
-	if err := s.write("slipway.yaml", s.design.text(s.name)); err != nil {
+	saves := write%2 == 0 && !s.released
+	var planFlags []string
+	args := s.upArgs("--yes")
+	if saves {
+		planFlags, args = []string{"--out", "saved.plan"}, s.upArgs("--plan", "saved.plan")
+	}
+	f, err := s.foresee(planFlags...)
+	if err == nil {
+		err = s.killAt(write, args)
+	}
+	if err != nil || f == nil {
 		return err
 	}
+	if err := s.checkForecast(f, false); err != nil || !saves {
+		return err
+	}
+	code := s.slipway(args...)
+	if code != 0 && !ranOutOfTime(s.output) {
+		return &violation{"the saved plan did not finish the job", s.output + f.text}
+	}
+	return s.checkForecast(f, code != 0)
+}
+
+func (s *sequence) killAt(write int, args []string) error {
 	var output bytes.Buffer
-	command := s.command("up", "--yes")
+	command := s.command(args...)
 	command.Stdout, command.Stderr = &output, &output
 	held, err := sandboxtest.SignalAtHeld(s.ctx, s.sandbox, control.Faults{Kubernetes: &control.Faults{HoldAtWrite: write}}, command, os.Kill)
 	s.output = output.String()
@@ -177,16 +218,16 @@ func (s *sequence) kill(write int) error {
 
 // up must succeed and leave an empty plan.
 func (s *sequence) up() error {
-	if err := s.write("slipway.yaml", s.design.text(s.name)); err != nil {
-		return err
-	}
-	code := s.slipway("up", "--yes")
+	code, err := s.upAsForeseen()
 	// A release that last had trouble is removed under its short timeout, which a busy machine may not meet.
-	for tries := 0; code == 1 && tries < 5 && ranOutOfTime(s.output); tries++ {
+	for tries := 0; err == nil && code == 1 && tries < 5 && ranOutOfTime(s.output); tries++ {
 		if err := s.check(); err != nil {
 			return err
 		}
-		code = s.slipway("up", "--yes")
+		code, err = s.upAsForeseen()
+	}
+	if err != nil {
+		return err
 	}
 	if err := s.check(); err != nil {
 		return err

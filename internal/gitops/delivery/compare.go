@@ -34,7 +34,7 @@ func (o observer) compare(ctx context.Context, objects []Object, outdated bool) 
 			return c, err
 		}
 		var after gitops.Object
-		if o.dryRuns && client.Serves(ref.GVK()) {
+		if (o.dryRuns || c.Live != nil) && client.Serves(ref.GVK()) {
 			after, err = client.Apply(ctx, ref, want.Data, kube.Write{Manager: kube.Manager, DryRun: true})
 		}
 		switch {

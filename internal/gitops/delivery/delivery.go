@@ -32,7 +32,7 @@ type observer struct {
 	*Client
 	state    *desired.State
 	presence Presence
-	// dryRuns is set when what would change is first sent as a dry run.
+	// dryRuns is set when new objects too are first sent as a dry run.
 	dryRuns bool
 }
 

@@ -136,8 +136,9 @@ func (c *Client) leaveToHelm(ctx context.Context, ref kube.Ref) error {
 
 func handback(u *render.Unit, app App) cluster.Handback {
 	limit := graph.Limit(u.Timeout)
+	dropped := slices.DeleteFunc(kube.Except(app.refs(), chart.Refs(u.All())), kube.Ref.IsData)
 	return cluster.Handback{
-		Key: u.Key, Reason: fmt.Sprintf("Slipway takes it back from %s", app.engine()), Changes: removed(app.Objects),
+		Key: u.Key, Reason: fmt.Sprintf("Slipway takes it back from %s", app.engine()), Changes: append(removed(app.Objects), cluster.Removed(dropped)...),
 		Before: suspendApp{limit, app}, After: []graph.Op{takeBack{limit, app, u}, deleteApp{limit, app}},
 	}
 }

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	helmrelease "helm.sh/helm/v4/pkg/release/v1"
+
 	"github.com/eks-slipway/slipway/diag"
 	"github.com/eks-slipway/slipway/internal/cluster"
 	"github.com/eks-slipway/slipway/internal/gitops"
@@ -44,6 +46,13 @@ func (d decider) item(step *cluster.Step, item *gitops.Item) {
 	op.Until = d.until(op)
 	if step.Action != plan.None {
 		step.Ops = []graph.Op{op}
+		step.Basis.Resumes = op.Was.exists() && op.Was.Receipt.Digest == ""
+	}
+	if u := item.Unit; u != nil && u.Chart != nil && !op.outdated() {
+		step.Version = u.Input.Chart.Metadata.Version
+	}
+	if found.Live != nil {
+		step.RunHooks(item.Unit.Hooks, hookEvents(d.state.Delivery.Engine, step.Action)...)
 	}
 	if d.Presence != Running {
 		step.Trouble = "not installed, since no container runs and so " + engine + " does not"
@@ -58,6 +67,19 @@ func (d decider) item(step *cluster.Step, item *gitops.Item) {
 	if item.Unit != nil {
 		step.EnsureRole(d.state, item.Unit, found.WithoutRole)
 	}
+}
+
+// hookEvents returns the events whose hooks an engine runs for a step. Argo CD cannot tell an install from an upgrade.
+func hookEvents(engine gitops.Engine, action plan.Action) []helmrelease.HookEvent {
+	install := []helmrelease.HookEvent{helmrelease.HookPreInstall, helmrelease.HookPostInstall}
+	upgrade := []helmrelease.HookEvent{helmrelease.HookPreUpgrade, helmrelease.HookPostUpgrade}
+	switch {
+	case !engine.Traits().UsesHelm:
+		return slices.Concat(install, upgrade)
+	case action == plan.Create:
+		return install
+	}
+	return upgrade
 }
 
 func (d decider) until(op syncApp) Until {
@@ -90,10 +112,14 @@ func (d decider) takeRelease(step *cluster.Step, op *syncApp, found *Item) {
 	}
 	d.checkDataSafety(step, op.change, found)
 	step.Prune(found.Pruned)
+	step.Prune(found.Stale)
+	for _, edit := range found.Edits {
+		step.Apply(edit)
+	}
 	d.borrow(step, op)
 	for _, o := range op.fresh(found.Earlier) {
 		if live := found.Live[o.ID()]; live == nil {
-			step.Changes = append(step.Changes, cluster.Added(o)...)
+			step.Add(o)
 		} else if !op.Was.owns(live) {
 			d.Cluster.Take(step, u, o, live, false, d.state.Adopt)
 		}
@@ -156,6 +182,7 @@ func compareGenerated(step *cluster.Step, op *syncApp) {
 		case field.Object.Group() == "apps" && len(field.Path) == 5 && slices.Equal(field.Path[:4], []string{"spec", "template", "metadata", "annotations"}):
 			op.Checksums = append(op.Checksums, field)
 			step.Changes = append(step.Changes, plan.Change{Object: field.Object.String(), Field: "pods", From: "with the old " + field.Path[4], To: "restarted"})
+			step.Restart(field.Object.Ref, "for its new "+field.Path[4])
 		default:
 			step.Report(field.Object, op.Unit.Warningf(diag.GitOpsDiffers, "%s of %s has a generated part, so Argo CD leaves it as it is and this change does not reach it", strings.Join(field.Path, "."), field.Object.Ref).
 				WithFix("set the generated value under values, list %s under gitops.direct, or delete the object to have it made anew", op.Unit.Key))

@@ -19,10 +19,12 @@ type Item struct {
 	Earlier     *release.Earlier
 	WithoutRole []kube.Ref
 
-	// Live holds, by id, the chart's StatefulSets and the objects that are new to it. It is nil unless the add-on is to change.
+	// Live holds the chart's objects by id. It is nil unless the add-on is to change.
 	Live map[string]map[string]any
-	// Pruned is the verdict on the objects that the chart has dropped.
-	Pruned cluster.Review
+	// Edits are what the engine will do to those that exist.
+	Edits []cluster.Edit
+	// Pruned is the verdict on the objects that the chart has dropped, and Stale on those that only Helm's records still list.
+	Pruned, Stale cluster.Review
 	// Regenerated holds, for each live Secret, the keys that the engine would generate anew.
 	Regenerated map[kube.Ref][]string
 }
@@ -101,7 +103,7 @@ func (o observer) release(ctx context.Context, c change, found *Item) (err error
 	u, history := c.Unit, o.cluster.HistoryOf(c.Unit)
 	// Flux keeps its own record where Helm does.
 	if !c.Was.engine().Traits().UsesHelm || history.Last().Owner != "" {
-		found.Earlier, err = o.cluster.Releases.Earlier(ctx, history)
+		found.Earlier, err = o.cluster.Earlier(ctx, history)
 	}
 	if err != nil {
 		return err
@@ -122,12 +124,24 @@ func (o observer) release(ctx context.Context, c change, found *Item) (err error
 	if err != nil {
 		return err
 	}
-	objects := append(c.scaled(), c.fresh(found.Earlier)...)
+	if standing != cluster.Absent {
+		stale := o.cluster.Releases.Prune(history, found.Earlier.Stale(u.Rendering))
+		stale.Refs = kube.Except(stale.Refs, c.dropped())
+		found.Stale, err = o.cluster.Review(ctx, found.Earlier.Keys(history).Guard(stale))
+	}
+	if err != nil {
+		return err
+	}
+	objects := slices.Concat(u.CRDs, u.Objects)
 	live, err := kube.Each(ctx, objects, o.cluster.Get)
+	if err != nil {
+		return err
+	}
 	found.Live = map[string]map[string]any{}
 	for i, object := range objects {
 		found.Live[object.ID()] = live[i]
 	}
+	found.Edits, err = o.preview(ctx, u, found.Earlier, found.Live)
 	return err
 }
 

@@ -48,6 +48,10 @@ func (c *Client) leaving(ctx context.Context, app App, review bool) (Leaving, er
 			l.Objects = append(l.Objects, &chart.Object{Ref: kube.RefOf(live), Data: live})
 		}
 	}
+	l.Hooks, err = c.deletionHooks(app.Receipt)
+	if err != nil {
+		return l, err
+	}
 	history := c.cluster.Histories[l.Release]
 	earlier, err := c.cluster.Earlier(ctx, history)
 	if err != nil {
@@ -76,7 +80,7 @@ func (d decider) removals(others cluster.Decisions) []cluster.Removal {
 		if d.state.Result.Order.Step(r.ID) != nil || others.Removes(r.ID) {
 			r.ID = app.spareID()
 		}
-		r.Changes = removed(app.Objects)
+		r.Changes = append(r.Changes, removed(app.Objects)...)
 		r.Prune(l.Review)
 		var op graph.Op = uninstallApp{App: app, Keys: l.Keys, Wait: limit.Timeout()}
 		if d.state.Unmanaged(app.addon()) {

@@ -1,0 +1,62 @@
+package deploy
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/eks-slipway/slipway/internal/approval"
+	"github.com/eks-slipway/slipway/internal/desired"
+	"github.com/eks-slipway/slipway/internal/graph"
+	"github.com/eks-slipway/slipway/internal/secret"
+	"github.com/eks-slipway/slipway/internal/session"
+	"github.com/eks-slipway/slipway/plan"
+)
+
+// review takes all that one run decides through the gate, and keeps the plan as it then stands.
+type review struct {
+	mu     sync.Mutex
+	gate   approval.Gate
+	masker *secret.Masker
+	shown  *plan.Plan
+}
+
+func newReview(s *session.Session) *review {
+	o := s.Source.Options
+	return &review{gate: approval.Gate{Approved: o.Approved, Allow: o.Allow, Confirm: o.Confirm, Consent: o.Consent}, masker: &s.Source.Masker}
+}
+
+// propose returns nil if a whole plan may run.
+func (r *review) propose(ctx context.Context, p *proposal) error {
+	next, err := p.publish(r.masker)
+	if err != nil {
+		return err
+	}
+	r.shown = next
+	return r.gate.Pass(ctx, next)
+}
+
+// revise returns nil if some steps of a running plan may run as they have been decided again.
+func (r *review) revise(ctx context.Context, state *desired.State, steps ...*graph.Step) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	next := *r.shown
+	next.Steps = slices.Clone(next.Steps)
+	var hazards []plan.Hazard
+	unseen := slices.ContainsFunc(next.Steps, func(planned plan.Step) bool { return planned.Basis.Unseen })
+	for _, step := range steps {
+		i := slices.IndexFunc(next.Steps, func(planned plan.Step) bool { return planned.ID == step.ID.String() })
+		if i < 0 || step.Action == plan.None && !unseen {
+			continue
+		}
+		planned, revised := next.Steps[i], publishStep(step, state, r.masker)
+		revised.Addon, revised.Group, revised.Needs, revised.Why = planned.Addon, planned.Group, planned.Needs, planned.Why
+		next.Steps[i] = revised
+		hazards = append(hazards, step.Hazards...)
+	}
+	next.Hazards = slices.Concat(next.Hazards, publishHazards(hazards, r.masker))
+	if unseen || !approval.Covers(r.shown, &next) {
+		r.shown = &next
+	}
+	return r.gate.Pass(ctx, &next)
+}
