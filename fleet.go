@@ -61,6 +61,7 @@ func CheckFleet(ctx context.Context, f *blueprint.Fleet, o FleetOptions) ([]Outc
 		if err != nil {
 			return err
 		}
+		report.Findings = m.amongFellows(report.Findings)
 		m.outcome.Report = *report
 		return report.Findings.Err()
 	})
@@ -84,6 +85,7 @@ func StatusFleet(ctx context.Context, f *blueprint.Fleet, o FleetOptions) ([]Out
 		if err != nil {
 			return err
 		}
+		state.Findings = m.amongFellows(state.Findings)
 		m.outcome.State, m.outcome.Report = state, state.Report
 		return state.Findings.Err()
 	})
@@ -127,6 +129,7 @@ func each(ctx context.Context, f *blueprint.Fleet, members []*member, work func(
 
 func (m *member) note(p *plan.Plan) {
 	if p != nil {
+		p.Findings = m.amongFellows(p.Findings)
 		m.outcome.Plan, m.outcome.Report = p, Report{p.Findings, p.Notes}
 	}
 }

@@ -23,6 +23,13 @@ type member struct {
 	blueprint.FleetCluster
 	options Options
 	outcome Outcome
+	// fellows names all the fleet's clusters, as findings do.
+	fellows []string
+}
+
+// amongFellows drops the warnings about another cluster of the same owner, if the fleet has that too.
+func (m *member) amongFellows(findings diag.Findings) diag.Findings {
+	return slices.DeleteFunc(slices.Clone(findings), func(f diag.Finding) bool { return f.Code == diag.OtherCluster && slices.Contains(m.fellows, f.Object) })
 }
 
 // identity tells blueprints apart. Two with the same one would undo each other's work.
@@ -58,6 +65,7 @@ func enlist(ctx context.Context, f *blueprint.Fleet, o FleetOptions) ([][]*membe
 	distinguish(all, func(m *member, _ int) string { return "@" + cmp.Or(m.outcome.Region, "cluster") })
 	distinguish(all, func(_ *member, nth int) string { return "#" + strconv.Itoa(nth) })
 	for _, m := range all {
+		m.fellows = r.clusters
 		if err := m.configure(ctx, o); err != nil {
 			return nil, fmt.Errorf("%s: %w", m.outcome.Name, err)
 		}
@@ -69,6 +77,7 @@ func enlist(ctx context.Context, f *blueprint.Fleet, o FleetOptions) ([][]*membe
 type roll struct {
 	fleet    *blueprint.Fleet
 	seen     map[identity]bool
+	clusters []string
 	findings diag.Findings
 }
 
@@ -110,6 +119,7 @@ func (r *roll) add(ctx context.Context, m *member, path []string) {
 		fail("file", name+" is in the fleet twice", "remove one, or give each its own name, region or account")
 	}
 	r.seen[id] = true
+	r.clusters = append(r.clusters, cloud.ClusterObject(b.Name, c.Region))
 }
 
 // distinguish adds a suffix to each name that several members have.

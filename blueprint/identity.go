@@ -20,6 +20,6 @@ type Identity struct {
 type IAM struct {
 	// Path is the roles' path. The default is /.
 	Path string `json:"path,omitempty"`
-	// PermissionsBoundary is a managed policy, by name or ARN.
+	// PermissionsBoundary is a managed policy, by name or ARN. To take it off the roles again, write none.
 	PermissionsBoundary string `json:"permissionsBoundary,omitempty"`
 }

@@ -32,6 +32,7 @@ const (
 	Cycle              Code = "cycle"
 	NotOwned           Code = "not-owned"
 	ImmutableField     Code = "immutable-field"
+	OtherCluster       Code = "other-cluster"
 	StoredVersionInUse Code = "stored-version"
 	Retired            Code = "retired"
 	GitOpsDiffers      Code = "gitops-differs"
@@ -50,7 +51,7 @@ func Codes() []Code {
 		InvalidBlueprint, InvalidSource, MissingChart, DigestMismatch, NotLocked, ImageNotMirrored, RenderError, RemovedAPI,
 		DeprecatedAPI, MissingCRD, UnknownField, InvalidObject, InvalidValue, InvalidPatch, UnknownValue, ChangedNumber, VersionMismatch,
 		VersionSupport, Unschedulable, PlacementMissed, NoStorageClass, UnboundIdentity, ReleaseTooLarge, Conflict, Cycle, NotOwned,
-		ImmutableField, StoredVersionInUse, Retired, GitOpsDiffers, GitOpsUnsupported, SecretExposed, StandIn,
+		ImmutableField, OtherCluster, StoredVersionInUse, Retired, GitOpsDiffers, GitOpsUnsupported, SecretExposed, StandIn,
 		UnsafeGrant, ChoiceNeeded, PublicBalancer, NotEnforced,
 	}
 }

@@ -15,11 +15,16 @@ import (
 	"github.com/eks-slipway/slipway/blueprint"
 	"github.com/eks-slipway/slipway/diag"
 	"github.com/eks-slipway/slipway/internal/graph"
+	"github.com/eks-slipway/slipway/plan"
 )
 
 const (
 	adminPolicy = "cluster-access-policy/AmazonEKSClusterAdminPolicy"
 	standard    = "STANDARD"
+	// anEntry names an access entry in a reason. The step's id has the principal.
+	anEntry = "the access entry"
+	// ssoPath begins the path of every role of IAM Identity Center.
+	ssoPath = ":role/aws-reserved/sso.amazonaws.com/"
 	// tagClusterAccess marks an entry that belongs to the cluster itself, such as one of cluster.admins.
 	tagClusterAccess = tagPrefix + "cluster-access"
 )
@@ -35,6 +40,8 @@ func isAdminPolicy(p ekstypes.AssociatedAccessPolicy) bool {
 
 func (v entryInfo) admin() bool { return slices.ContainsFunc(v.policies, isAdminPolicy) }
 
+func (v entryInfo) ofNodes() bool { return orElse(v.Type, standard) != standard }
+
 func (s *State) hasAccessEntries() bool {
 	return s.cluster == nil || deref(s.cluster.v.AccessConfig).AuthenticationMode != ekstypes.AuthenticationModeConfigMap
 }
@@ -45,7 +52,7 @@ func (s *State) findEntry(ctx context.Context, principal string) (*live[entryInf
 		return nil, ignoreMissing(err)
 	}
 	v := entryInfo{AccessEntry: *out.AccessEntry}
-	if orElse(v.Type, standard) == standard {
+	if !v.ofNodes() {
 		input := &eks.ListAssociatedAccessPoliciesInput{ClusterName: &s.b.Name, PrincipalArn: &principal}
 		v.policies, err = pages(ctx, eks.NewListAssociatedAccessPoliciesPaginator(s.eks, input),
 			func(o *eks.ListAssociatedAccessPoliciesOutput) []ekstypes.AssociatedAccessPolicy {
@@ -182,9 +189,9 @@ func (p *planner) planEntry(a Access, entryType string, ofCluster bool) *graph.S
 			"cluster %s takes no access entries: its authentication mode is CONFIG_MAP", p.b.Name)
 	}
 	r := resource[entryInfo]{
-		key: entryKey(a.Principal), what: "the access entry of " + a.Principal, at: a.Position, adoptable: true,
+		key: entryKey(a.Principal), what: "the access entry of " + a.Principal, brief: anEntry, at: a.Position, adoptable: true,
 		inherited: p.isUnlistedCreator(a.Principal),
-		fields:    slices.Concat(changed("admin", false, a.Admin), changed("groups", nil, a.Groups)),
+		fields:    slices.Concat(addedIf("admin", a.Admin), changedItems("groups", nil, a.Groups)),
 		observed:  byID(p.children.entries, a.Principal), find: withName(p.findEntry, a.Principal),
 		usable: func(l *live[entryInfo]) bool {
 			return l.v.admin() || !a.Admin && orElse(l.v.Type, standard) == entryType &&
@@ -199,10 +206,13 @@ func (p *planner) planEntry(a Access, entryType string, ofCluster bool) *graph.S
 	if ofCluster {
 		r.tags = tags{tagClusterAccess: "true"}
 	}
+	if entryType != standard {
+		r.fields = added("type", entryType)
+	}
 	r.compare = func(l *live[entryInfo]) (edits []edit, _ error) {
 		v := l.v
 		if r.observed != nil && deref(v.CreatedAt).Equal(deref(r.observed.v.CreatedAt)) && p.outlivedRole(v) {
-			edits = editIf(edits, changed("role", "one that was deleted", "its successor"), l.replace(r.create, p.tagsFor(r.key, r.tags)))
+			edits = l.replaceIf(changed("role", "one that was deleted", "its successor"), r.create, p.tagsFor(r.key, r.tags))
 			v.policies, v.KubernetesGroups = nil, a.Groups
 		}
 		if entryType == standard {
@@ -211,6 +221,10 @@ func (p *planner) planEntry(a Access, entryType string, ofCluster bool) *graph.S
 		return edits, nil
 	}
 	step := decide(p, r)
+	step.Effects = entryEffects(a.Principal, step.Changes)
+	if entryType != standard {
+		step.Group = plan.GroupNodes
+	}
 	step.Need(ClusterStep(), "it is in the cluster")
 	return step
 }
@@ -233,7 +247,7 @@ func (p *planner) compareEntry(v entryInfo, a Access) (edits []edit) {
 			AccessScope: &ekstypes.AccessScope{Type: ekstypes.AccessScopeTypeCluster},
 		}))
 	}
-	edits = editIf(edits, changed("groups", v.KubernetesGroups, a.Groups), request(p.eks.UpdateAccessEntry, eks.UpdateAccessEntryInput{
+	edits = editIf(edits, changedItems("groups", v.KubernetesGroups, a.Groups), request(p.eks.UpdateAccessEntry, eks.UpdateAccessEntryInput{
 		ClusterName: &p.b.Name, PrincipalArn: &a.Principal, KubernetesGroups: append([]string{}, a.Groups...), Username: v.Username,
 	}))
 	for _, policy := range v.policies {
@@ -283,7 +297,7 @@ func (p *planner) planIdentityProvider() {
 		}))
 	}
 	step := decide(p, resource[identityProviderInfo]{
-		key: key, what: "the external OIDC provider", at: p.b.Position(in("oidc")...), fields: changed("issuerUrl", "", want.IssuerURL),
+		key: key, what: "the external OIDC provider", at: p.b.Position(in("oidc")...), fields: documentChanges("oidc", "", compactJSON(want), false),
 		observed: p.children.identityProvider, find: p.findIdentityProvider, create: create, adoptable: true, limit: eksLimit,
 		compare: func(l *live[identityProviderInfo]) ([]edit, error) {
 			has := blueprint.OIDC{
@@ -292,12 +306,15 @@ func (p *planner) planIdentityProvider() {
 				GroupsClaim: deref(l.v.GroupsClaim), GroupsPrefix: deref(l.v.GroupsPrefix), RequiredClaims: l.v.RequiredClaims,
 			}
 			// It cannot be edited, and there is no room for a successor.
-			return editIf(nil, documentChanges("oidc", compactJSON(has), compactJSON(want), false), l.replace(create, p.tagsFor(key, nil))), nil
+			return l.replaceIf(documentChanges("oidc", compactJSON(has), compactJSON(want), false), create, p.tagsFor(key, nil)), nil
 		},
 		busy: func(v identityProviderInfo) (string, error) {
 			return waitIf(v.Status != ekstypes.ConfigStatusActive, "EKS is associating the provider"), nil
 		},
 	})
+	step.Effects = slices.Concat(
+		effectIf(step.Basis.Recreates, "everyone who signs in through %s loses access until the new provider is there", deref(deref(p.children.identityProvider).v.IssuerUrl)),
+		effectIf(touches(step.Changes, "oidc.issuerUrl"), "everyone who signs in through %s gains the access that RBAC gives them", want.IssuerURL))
 	step.Need(ClusterStep(), "it is in the cluster")
 	p.graph.Step(APIStep()).Need(step.ID, "the API server restarts for it")
 }

@@ -127,9 +127,9 @@ func (p *planner) planAddon(ctx context.Context, a Addon) *graph.Step {
 	if id.IRSA {
 		role = p.roleOf(id)
 	}
-	var version string
+	var version, plannedValues string
 	if observed == nil || !a.Implied || p.owns(observed.tags) {
-		version = p.checkAddon(ctx, a, observed)
+		version, plannedValues = p.checkAddon(ctx, a, observed)
 	}
 	create := func(ctx context.Context, t tags) error {
 		values, err := a.configuration()
@@ -150,12 +150,12 @@ func (p *planner) planAddon(ctx context.Context, a Addon) *graph.Step {
 	}
 	r := resource[ekstypes.Addon]{
 		key: key, step: graph.Addon.ID(a.Key), what: "add-on " + a.Name, addon: a.Addon, at: a.Position, tags: extra,
-		fields: changed("version", "", version), limit: cmp.Or(a.Timeout, addonLimit),
-		observed: observed, find: withName(p.findAddon, a.Name), create: create,
+		fields: slices.Concat(added("version", version), added("role", role), documentChanges("values", "", plannedValues, false)),
+		limit:  cmp.Or(a.Timeout, addonLimit), observed: p.addonAfterHops(observed), find: withName(p.findAddon, a.Name), create: create,
 		adoptable: true, usable: func(*live[ekstypes.Addon]) bool { return a.Implied },
 		compare: func(l *live[ekstypes.Addon]) ([]edit, error) {
 			if l.v.Status == ekstypes.AddonStatusCreateFailed && observed != nil || l.v.Status == ekstypes.AddonStatusDeleteFailed {
-				return []edit{{changed("status", l.v.Status, ekstypes.AddonStatusActive), l.replace(create, p.tagsFor(key, extra))}}, nil
+				return l.replaceIf(changed("status", l.v.Status, ekstypes.AddonStatusActive), create, p.tagsFor(key, extra)), nil
 			}
 			return p.compareAddon(l, a, role)
 		},
@@ -164,6 +164,10 @@ func (p *planner) planAddon(ctx context.Context, a Addon) *graph.Step {
 		r.notReady = addonNotReady
 	}
 	step := decide(p, r)
+	if observed != nil && !observed.deleting {
+		step.Version, step.Trouble = deref(observed.v.AddonVersion), troubleText(addonNotReady(observed.v))
+		step.Effects = addonEffects(a.Name, step.Changes)
+	}
 	step.Need(ClusterStep(), "it is in the cluster")
 	if hasIdentity {
 		step.Need(IdentityStep(a.Key), "pods get their role when they start")
@@ -177,21 +181,22 @@ func (p *planner) compareAddon(l *live[ekstypes.Addon], a Addon, role string) (e
 		return nil, err
 	}
 	if l.tags[tagKubernetes] == "" {
-		edits = append(edits, edit{apply: l.tag(tags{tagKubernetes: p.targetVersion()})})
+		edits = editIf(edits, added("tags."+tagKubernetes, p.targetVersion()), l.tag(tags{tagKubernetes: p.targetVersion()}))
 	}
 	has := deref(l.v.AddonVersion)
 	changes := slices.Concat(changed("version", has, cmp.Or(a.Version, has)), changed("role", deref(l.v.ServiceAccountRoleArn), role),
 		documentChanges("values", deref(l.v.ConfigurationValues), values, false))
-	if l.v.Status == ekstypes.AddonStatusUpdateFailed {
-		changes = append(changes, changed("status", l.v.Status, ekstypes.AddonStatusActive)...)
-	}
-	return editIf(edits, changes, func(ctx context.Context, report report) error {
+	update := func(ctx context.Context, report report) error {
 		input := eks.UpdateAddonInput{AddonVersion: new(cmp.Or(a.Version, has)), ConfigurationValues: &values}
 		if role != "" || l.v.ServiceAccountRoleArn != nil {
 			input.ServiceAccountRoleArn = &role
 		}
 		return p.updateAddon(ctx, report, a.Name, input)
-	}), nil
+	}
+	if len(changes) == 0 && l.v.Status == ekstypes.AddonStatusUpdateFailed {
+		return append(edits, edit{changes: changed("status", l.v.Status, ekstypes.AddonStatusActive), apply: update, resumes: true}), nil
+	}
+	return editIf(edits, changes, update), nil
 }
 
 // updateAddon overwrites edits made in the cluster: the add-on is ours, and its settings are the blueprint's values.

@@ -82,8 +82,8 @@ func (s *State) installedVersion(name string) string {
 	return deref(deref(byID(s.children.addons, name)).v.AddonVersion)
 }
 
-// checkAddon returns the version that the add-on will end at, and holds its values against that version's schema.
-func (p *planner) checkAddon(ctx context.Context, a Addon, observed *live[ekstypes.Addon]) string {
+// checkAddon returns the version that the add-on will end at and its values, which it holds against that version's schema.
+func (p *planner) checkAddon(ctx context.Context, a Addon, observed *live[ekstypes.Addon]) (version, values string) {
 	fail := func(code diag.Code, fix, format string, args ...any) {
 		if p.err == nil {
 			p.failFor(a.Addon, code, a.Position, fix, format, args...)
@@ -94,7 +94,7 @@ func (p *planner) checkAddon(ctx context.Context, a Addon, observed *live[ekstyp
 		fail(diag.InvalidValue, "correct the values", "the values cannot be worked out: %v", err)
 	}
 	target, installed := p.targetVersion(), p.installedVersion(a.Name)
-	version := installed
+	version = installed
 	if observed == nil || p.lastHop != nil || a.Version != "" && a.Version != installed {
 		versions := p.addonVersions(ctx, a.Name, target)
 		version = versionFor(versions, a.Version, installed)
@@ -102,12 +102,12 @@ func (p *planner) checkAddon(ctx context.Context, a Addon, observed *live[ekstyp
 		case version == "":
 			fail(diag.VersionMismatch, "aws eks describe-addon-versions lists the names and versions",
 				"EKS has no add-on called %s for Kubernetes %s in %s", a.Name, target, p.b.Cluster.Region)
-			return ""
+			return "", values
 		case a.Version != "" && a.Version != version:
 			newest := mapSlice(versions[:min(5, len(versions))], func(v addonVersion) string { return v.version })
 			fail(diag.VersionMismatch, "leave the version out, or use one such as "+strings.Join(newest, ", "),
 				"EKS has no version %s of %s for Kubernetes %s", a.Version, a.Name, target)
-			return ""
+			return "", values
 		}
 	}
 	accepted := observed != nil && version == installed && len(documentChanges("", deref(observed.v.ConfigurationValues), values, false)) == 0
@@ -117,7 +117,7 @@ func (p *planner) checkAddon(ctx context.Context, a Addon, observed *live[ekstyp
 			p.findings = append(p.findings, checkValues(a, version, deref(out.ConfigurationSchema), values)...)
 		}
 	}
-	return version
+	return version, values
 }
 
 // AddonOffer is what a managed add-on could be at, for one version of Kubernetes.

@@ -123,10 +123,12 @@ func (p *planner) planCreator() {
 		return
 	}
 	if !p.isUnlistedCreator(creator.id) {
-		p.add(id, plan.None, creator.id+" created the cluster, and is an admin until cluster.admins is set")
+		p.add(id, plan.None, "it created the cluster, and is an admin until cluster.admins is set")
 		return
 	}
-	step := p.add(id, plan.Delete, creator.String()+" is that of the cluster's creator, who is not among the admins")
+	step := p.add(id, plan.Delete, anEntry+" is that of the cluster's creator, who is not among the admins")
+	step.Effects = entryLoss(creator)
+	step.Basis.Digest = creator.id
 	step.Ops = ops(creator.remove)
 	step.Need(NodesStep(), "grants come before revocations")
 	step.Need(DrainedStep(), "workloads may rely on it")

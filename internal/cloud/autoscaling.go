@@ -11,10 +11,13 @@ import (
 
 	"github.com/eks-slipway/slipway/diag"
 	"github.com/eks-slipway/slipway/internal/graph"
+	"github.com/eks-slipway/slipway/plan"
 )
 
 // asgInfo is the Auto Scaling group of a self-managed node group.
 type asgInfo = astypes.AutoScalingGroup
+
+func asgKey(name string) string { return "self-managed/" + name }
 
 func toASGTags(name string, t tags) []astypes.Tag {
 	return tagList(t, func(k, v *string) astypes.Tag {
@@ -95,7 +98,7 @@ func staleInstances(v asgInfo, g group, version string) (ids []string) {
 const maxSkew = 3
 
 func (p *planner) planASG(ctx context.Context, g group) *graph.Step {
-	key := "self-managed/" + g.name
+	key := asgKey(g.name)
 	name, observed := awsName(p.b, key), byKey(p.asgs, key)
 	if observed != nil && p.observedVersion() != "" && minor(p.targetVersion())-minor(p.observedVersion()) > maxSkew {
 		p.fail(diag.VersionMismatch, in("version"), "upgrade in smaller steps",
@@ -103,32 +106,19 @@ func (p *planner) planASG(ctx context.Context, g group) *graph.Step {
 	}
 	needs := p.planJoiningRole(ctx, selfManagedRole)
 	version, templateStep := p.planTemplate(g)
-	mixedPolicy := func() *astypes.MixedInstancesPolicy { return g.mixedPolicy(p.id(templateKey(g)), version()) }
-	subnets := func() *string { return new(strings.Join(p.subnetIDs(g.Subnets...), ",")) }
 	step := decide(p, resource[asgInfo]{
-		key: key, what: "Auto Scaling group " + name, fields: changed("instanceTypes", nil, g.InstanceTypes),
+		key: key, what: "Auto Scaling group " + name, fields: p.groupFields(g, g.desired),
 		observed: observed, find: withKey(p.findASGs, key),
 		tags: tags{"kubernetes.io/cluster/" + p.b.Name: "owned", "k8s.io/cluster-autoscaler/enabled": "true", "k8s.io/cluster-autoscaler/" + p.b.Name: "owned"},
 		create: func(ctx context.Context, t tags) error {
 			return errOf(p.autoscaling.CreateAutoScalingGroup(ctx, &autoscaling.CreateAutoScalingGroupInput{
 				AutoScalingGroupName: &name, MinSize: int32p(g.min), DesiredCapacity: int32p(g.desired), MaxSize: int32p(g.max),
-				MixedInstancesPolicy: mixedPolicy(), VPCZoneIdentifier: subnets(), Tags: toASGTags(name, t),
+				MixedInstancesPolicy: g.mixedPolicy(p.id(templateKey(g)), version()), VPCZoneIdentifier: new(strings.Join(p.subnetIDs(g.Subnets...), ",")),
+				Tags: toASGTags(name, t),
 			}))
 		},
 		compare: func(l *live[asgInfo]) ([]edit, error) {
-			desired := p.size(g, l.v.DesiredCapacity)
-			hasTemplate, hasTypes, hasCapacity := describeMix(l.v.MixedInstancesPolicy)
-			wantTemplate, _, _ := describeMix(mixedPolicy())
-			edits := editIf(nil, slices.Concat(
-				sizeChanges(g, desired, l.v.MinSize, l.v.DesiredCapacity, l.v.MaxSize), changed("launchTemplate", hasTemplate, wantTemplate),
-				changed("instanceTypes", hasTypes, g.InstanceTypes), changed("capacityType", hasCapacity, g.CapacityType),
-				changed("subnets", strings.Split(deref(l.v.VPCZoneIdentifier), ","), p.subnetIDs(g.Subnets...)),
-			), request(p.autoscaling.UpdateAutoScalingGroup, autoscaling.UpdateAutoScalingGroupInput{
-				AutoScalingGroupName: &name, MinSize: int32p(g.min), DesiredCapacity: int32p(desired), MaxSize: int32p(g.max),
-				MixedInstancesPolicy: mixedPolicy(), VPCZoneIdentifier: subnets(),
-			}))
-			refresh := func(ctx context.Context, report report) error { return p.refresh(ctx, report, name) }
-			return editIf(edits, changed("instances to replace", staleInstances(l.v, g, version()), nil), refresh), nil
+			return slices.Concat(p.asgEdits(g, l, version()), p.refreshEdits(g, l, version())), nil
 		},
 		notReady: func(v asgInfo) (string, error) {
 			serving, _ := split(v.Instances, func(i astypes.Instance) bool { return i.LifecycleState == astypes.LifecycleStateInService })
@@ -136,8 +126,45 @@ func (p *planner) planASG(ctx context.Context, g group) *graph.Step {
 				fmt.Sprintf("%d of %d instances are in service; the group's activity history says why", len(serving), deref(v.DesiredCapacity))), nil
 		},
 	})
+	if observed != nil && !observed.deleting {
+		has := observed.v.DesiredCapacity
+		step.Effects = asgEffects(g, int(deref(has)), p.size(g, has), len(staleInstances(observed.v, g, version())))
+		p.describeCompute(step, &observed.object)
+	}
+	p.succeedGroups(step, g, name)
 	needAll(step, append(needs, templateStep), "nodes start and join with it")
 	return step
+}
+
+func (p *planner) asgEdits(g group, l *live[asgInfo], version string) []edit {
+	has := sizesOf(l.v.MinSize, l.v.DesiredCapacity, l.v.MaxSize)
+	want := sizes{g.min, p.size(g, l.v.DesiredCapacity), g.max}
+	mix, subnets := g.mixedPolicy(p.id(templateKey(g)), version), p.subnetIDs(g.Subnets...)
+	hasTemplate, hasTypes, hasCapacity := describeMix(l.v.MixedInstancesPolicy)
+	wantTemplate, _, _ := describeMix(mix)
+	launch := slices.Concat(changed("launchTemplate", hasTemplate, wantTemplate), changedItems("instanceTypes", hasTypes, g.InstanceTypes),
+		changed("capacityType", hasCapacity, g.CapacityType), changedItems("subnets", strings.Split(deref(l.v.VPCZoneIdentifier), ","), subnets))
+	// What instances start with comes first, so that a group that grows starts none that must be replaced at once.
+	edits := editIf(nil, launch, request(p.autoscaling.UpdateAutoScalingGroup, autoscaling.UpdateAutoScalingGroupInput{
+		AutoScalingGroupName: &l.id, MixedInstancesPolicy: mix, VPCZoneIdentifier: new(strings.Join(subnets, ",")),
+	}))
+	return append(edits, divisibleEdit(sizeChanges(has, want), func(changes []plan.Change) task {
+		next := has.toward(want, changes)
+		return request(p.autoscaling.UpdateAutoScalingGroup, autoscaling.UpdateAutoScalingGroupInput{
+			AutoScalingGroupName: &l.id, MinSize: int32p(next.min), DesiredCapacity: int32p(next.desired), MaxSize: int32p(next.max),
+		})
+	})...)
+}
+
+// refreshEdits names no instance, since there are fewer after each one that a killed run has replaced.
+func (p *planner) refreshEdits(g group, l *live[asgInfo], version string) []edit {
+	if len(staleInstances(l.v, g, version)) == 0 {
+		return nil
+	}
+	return []edit{{
+		changes: added("instances to replace", "those with an older template or type"), resumes: true,
+		apply: func(ctx context.Context, report report) error { return p.refresh(ctx, report, l.id) },
+	}}
 }
 
 // refresh starts each new instance before it ends an old one.

@@ -61,6 +61,7 @@ func Check(b *blueprint.Blueprint) diag.Findings {
 	k.checkIAM()
 	k.checkTags()
 	k.checkPools()
+	k.checkSSORoles()
 	if c.Existing {
 		k.only("existing", "existing", "region", "version", "account", "tags", "iam", "allowLockout", "autoMode", "nodePools",
 			"network.vpc", "network.nodeSecurityGroup", "network.ipFamily", "network.isolated", "network.prefixDelegation")
@@ -176,6 +177,25 @@ func (k *checker) checkIAM() {
 	}
 }
 
+// checkSSORoles finds the form that aws-auth and a session's ARN have, which an access entry refuses.
+func (k *checker) checkSSORoles() {
+	check := func(path []string, arn string) {
+		account, name, _ := strings.Cut(arn, ":role/")
+		if strings.HasPrefix(name, "AWSReservedSSO_") {
+			k.fail(path, fmt.Sprintf("write %s%sREGION/%s, as aws iam get-role --role-name %s shows it; for Identity Center in us-east-1 it has no REGION/", account, ssoPath, name, name),
+				"is the IAM Identity Center role %s without its path, which EKS does not know", name)
+		}
+	}
+	for i, arn := range k.c.Admins {
+		check(at(in("admins"), i), arn)
+	}
+	for name, team := range k.b.Teams {
+		for i, member := range team.Members {
+			check([]string{"teams", name, "members", strconv.Itoa(i), "principal"}, member.Principal)
+		}
+	}
+}
+
 func (k *checker) checkTags() {
 	if len(k.c.Tags) > maxUserTags {
 		k.fail(in("tags"), "remove some", "has %d entries, and there is room for %d", len(k.c.Tags), maxUserTags)
@@ -227,7 +247,7 @@ func (k *checker) checkControlPlane() {
 	k.each(in("logs", "types"), c.Logs.Types, func(path []string, name string) {
 		k.oneOf(path, name, "api", "audit", "authenticator", "controllerManager", "scheduler")
 	})
-	k.oneOf(in("logs", "retentionDays"), strconv.Itoa(cmp.Or(c.Logs.RetentionDays, 90)),
+	k.oneOf(in("logs", "retentionDays"), strconv.Itoa(cmp.Or(c.Logs.RetentionDays, defaultRetention)),
 		strings.Fields("1 3 5 7 14 30 60 90 120 150 180 365 400 545 731 1096 1827 2192 2557 2922 3288 3653")...)
 	if c.KMSKey != createKey {
 		k.arn(in("kmsKey"), c.KMSKey, keyARN, `give a key's ARN, or "create"`)

@@ -45,8 +45,19 @@ func clusterBusy(v clusterInfo) (string, error) {
 	case ekstypes.ClusterStatusUpdating:
 		return "EKS is updating the control plane", nil
 	}
-	return "", fmt.Errorf("cluster %s is %s%s", *v.Name, v.Status, causes(deref(v.Health).Issues,
-		func(i ekstypes.ClusterIssue) string { return cause(i.Code, i.Message, i.ResourceIds) }))
+	return "", fmt.Errorf("cluster %s is %s%s", *v.Name, v.Status, clusterIssues(v))
+}
+
+func clusterIssues(v clusterInfo) string {
+	return causes(deref(v.Health).Issues, func(i ekstypes.ClusterIssue) string { return cause(i.Code, i.Message, i.ResourceIds) })
+}
+
+// clusterTrouble also counts the issues of a cluster that EKS still calls active.
+func clusterTrouble(v clusterInfo) string {
+	if issues := clusterIssues(v); issues != "" && v.Status == ekstypes.ClusterStatusActive {
+		return "cluster " + *v.Name + " is impaired" + issues
+	}
+	return troubleText(clusterBusy(v))
 }
 
 // useCluster stands for a cluster that someone else manages.
@@ -54,7 +65,8 @@ func (p *planner) useCluster() {
 	if f := p.Facts(); !f.Active {
 		p.fail(diag.Conflict, in("existing"), "run this again when it is ACTIVE", "cluster %s is %s", p.b.Name, f.Status)
 	}
-	p.add(ClusterStep(), plan.None, "the cluster is used as it is")
+	step := p.add(ClusterStep(), plan.None, "the cluster is used as it is")
+	step.Version, step.Trouble = p.observedVersion(), clusterTrouble(p.cluster.v)
 }
 
 // clusterConfig is the part of a cluster that UpdateClusterConfig can change, in a form that compares.
@@ -135,6 +147,18 @@ func (p *planner) autoModeUpdate(c clusterConfig) eks.UpdateClusterConfigInput {
 	return input
 }
 
+// clusterFields describes a new cluster.
+func (p *planner) clusterFields() []plan.Change {
+	c, want := p.b.Cluster, p.wantedConfig()
+	return slices.Concat(
+		added("version", c.Version), added("endpoint", cmp.Or(c.Endpoint, "both")), added("publicAccessCidrs", want.endpoint().PublicAccessCidrs),
+		added("authenticationMode", ekstypes.AuthenticationModeApi), added("role", awsName(p.b, clusterRole)),
+		added("logs.types", cmp.Or(show(want.logs), "none")), added("kmsKey", p.wantedKey()), added("deletionProtection", want.deletionProtected),
+		added("supportType", want.supportType), addedIf("zonalShift", want.zonalShift), addedIf("autoMode", want.autoMode), added("autoModePools", want.pools),
+		added("network.vpc", cmp.Or(c.Network.VPC, p.id(vpcKey))), added("network.subnets", want.subnets), added("network.securityGroups", want.securityGroups),
+		added("network.ipFamily", cmp.Or(c.Network.IPFamily, "ipv4")), added("network.serviceCidr", c.Network.ServiceCIDR), changedKeys("tags", nil, c.Tags))
+}
+
 func (p *planner) createCluster(ctx context.Context, t tags) error {
 	c, want := p.b.Cluster, p.wantedConfig()
 	input := &eks.CreateClusterInput{
@@ -181,7 +205,7 @@ func (p *planner) compareCluster(l *live[clusterInfo]) (edits []edit, _ error) {
 		update(eks.UpdateClusterConfigInput{AccessConfig: &ekstypes.UpdateAccessConfigRequest{AuthenticationMode: ekstypes.AuthenticationModeApiAndConfigMap}},
 			changed("authenticationMode", "CONFIG_MAP", "API_AND_CONFIG_MAP"))
 	}
-	update(p.autoModeUpdate(want), changed("autoMode", has.autoMode, want.autoMode), changed("autoModePools", has.pools, want.pools))
+	update(p.autoModeUpdate(want), changed("autoMode", has.autoMode, want.autoMode), changedItems("autoModePools", has.pools, want.pools))
 	if config := p.encryption(); config != nil && len(l.v.EncryptionConfig) == 0 {
 		edits = editIf(edits, changed("kmsKey", "", p.wantedKey()), func(ctx context.Context, report report) error {
 			out, err := p.eks.AssociateEncryptionConfig(ctx, &eks.AssociateEncryptionConfigInput{ClusterName: &p.b.Name, EncryptionConfig: config})
@@ -191,18 +215,18 @@ func (p *planner) compareCluster(l *live[clusterInfo]) (edits []edit, _ error) {
 			return p.awaitUpdate(ctx, report, out.Update, eks.DescribeUpdateInput{})
 		})
 	}
-	update(eks.UpdateClusterConfigInput{Logging: want.logging()}, changed("logs.types", has.logs, want.logs))
+	update(eks.UpdateClusterConfigInput{Logging: want.logging()}, changedItems("logs.types", has.logs, want.logs))
 	update(eks.UpdateClusterConfigInput{UpgradePolicy: &ekstypes.UpgradePolicyRequest{SupportType: ekstypes.SupportType(want.supportType)}},
 		changed("supportType", has.supportType, want.supportType))
 	if !want.public || show(want.publicCIDRs) == show([]string{anyIPv4, anyIPv6}) && show(has.publicCIDRs) == anyIPv4 {
 		has.publicCIDRs = want.publicCIDRs
 	}
 	update(eks.UpdateClusterConfigInput{ResourcesVpcConfig: want.endpoint()}, changed("endpoint.public", has.public, want.public),
-		changed("endpoint.private", has.private, want.private), changed("publicAccessCidrs", has.publicCIDRs, want.publicCIDRs))
+		changed("endpoint.private", has.private, want.private), changedItems("publicAccessCidrs", has.publicCIDRs, want.publicCIDRs))
 	// An empty list clears the groups, where none at all would leave them.
 	network := &ekstypes.VpcConfigRequest{SubnetIds: want.subnets, SecurityGroupIds: append([]string{}, want.securityGroups...)}
 	update(eks.UpdateClusterConfigInput{ResourcesVpcConfig: network},
-		changed("network.subnets", has.subnets, want.subnets), changed("network.securityGroups", has.securityGroups, want.securityGroups))
+		changedItems("network.subnets", has.subnets, want.subnets), changedItems("network.securityGroups", has.securityGroups, want.securityGroups))
 	update(eks.UpdateClusterConfigInput{ZonalShiftConfig: &ekstypes.ZonalShiftConfigRequest{Enabled: &want.zonalShift}},
 		changed("zonalShift", has.zonalShift, want.zonalShift))
 	update(eks.UpdateClusterConfigInput{DeletionProtection: &want.deletionProtected},
@@ -221,10 +245,18 @@ func (p *planner) planCluster(ctx context.Context) {
 	}
 	step := decide(p, resource[clusterInfo]{
 		key: clusterKey, what: "cluster " + p.b.Name, at: p.b.Position("name"), limit: eksLimit,
-		fields:   slices.Concat(changed("version", "", c.Version), changed("endpoint", "", cmp.Or(c.Endpoint, "both"))),
-		observed: p.cluster, find: p.findCluster, onRead: p.recordCluster,
-		create: p.createCluster, compare: p.compareCluster, busy: clusterBusy,
+		fields: p.clusterFields(), observed: p.cluster, find: p.findCluster, onRead: p.recordCluster,
+		create: p.createCluster, compare: p.compareCluster, busy: clusterBusy, trouble: clusterTrouble,
 	})
+	step.Version = p.observedVersion()
+	switch step.Action {
+	case plan.Create:
+		step.Effects = append([]string{p.announceCluster()}, effectIf(len(c.Admins) == 0 && !p.callerIsAdmin(), "whoever creates it gains admin access to the cluster")...)
+	case plan.Update:
+		has := configOf(p.cluster.v)
+		step.Effects = clusterEffects(has, p.wantedConfig(), step.Changes)
+		step.Hazards = clusterExposure(p.b, has)
+	}
 	needAll(step, needs, "the cluster uses it")
 	p.graph.Step(NodesStep()).Need(graph.AWS.ID(networkKey), "nodes pull images through it")
 }

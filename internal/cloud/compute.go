@@ -4,11 +4,13 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 	ekstypes "github.com/aws/aws-sdk-go-v2/service/eks/types"
 
+	"github.com/eks-slipway/slipway/blueprint"
 	"github.com/eks-slipway/slipway/internal/graph"
 	"github.com/eks-slipway/slipway/plan"
 )
@@ -107,9 +109,44 @@ func (p *planner) size(g group, has *int32) int {
 
 func int32p(n int) *int32 { return new(int32(n)) }
 
-func sizeChanges(g group, desired int, hasMin, hasDesired, hasMax *int32) []plan.Change {
-	return slices.Concat(changed("min", int(deref(hasMin)), g.min), changed("desired", int(deref(hasDesired)), desired),
-		changed("max", int(deref(hasMax)), g.max))
+// sizes are a group's bounds, and its number of nodes.
+type sizes struct{ min, desired, max int }
+
+func sizesOf(least, desired, most *int32) sizes {
+	return sizes{int(deref(least)), int(deref(desired)), int(deref(most))}
+}
+
+func sizeChanges(has, want sizes) []plan.Change {
+	return slices.Concat(changed("min", has.min, want.min), changed("desired", has.desired, want.desired), changed("max", has.max, want.max))
+}
+
+// toward returns the sizes once those among the changes are as wanted.
+func (s sizes) toward(want sizes, changes []plan.Change) sizes {
+	if touches(changes, "min") {
+		s.min = want.min
+	}
+	if touches(changes, "max") {
+		s.max = want.max
+	}
+	if touches(changes, "desired") {
+		s.desired = want.desired
+	}
+	s.desired = min(max(s.desired, s.min), s.max)
+	return s
+}
+
+func showTaint(t blueprint.Taint) string {
+	return strings.TrimSuffix(t.Key+"="+t.Value, "=") + ":" + t.Effect
+}
+
+// groupFields describes a new group, managed or not.
+func (p *planner) groupFields(g group, desired int) []plan.Change {
+	disk := diskWithDefaults(g.Disk)
+	return slices.Concat(
+		added("instanceTypes", g.InstanceTypes), added("amiType", g.eksAMIType()), added("capacityType", g.CapacityType),
+		added("min", g.min), added("desired", desired), added("max", g.max), added("disk", show(disk.Size)+" GiB "+disk.Type),
+		added("subnets", p.subnetIDs(g.Subnets...)), added("role", awsName(p.b, g.roleKey())),
+		changedKeys("labels", nil, g.Labels), added("taints", mapSlice(g.Taints, showTaint)))
 }
 
 // planJoiningRole makes the role, instance profile and access entry of nodes that EKS does not start itself.

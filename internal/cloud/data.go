@@ -101,6 +101,8 @@ func (p *planner) planData(ctx context.Context, t Teardown, sweeps []*graph.Step
 	}
 	step := p.add(graph.AWS.ID(dataKey), plan.Delete, "the cluster's volumes and snapshots go with --delete-data")
 	step.Changes = mapSlice(describeData(going), func(name string) plan.Change { return plan.Change{From: name} })
+	step.Effects = effectIf(len(going) > 0, "deletes the data on %s"+forGood, firstFew(describeData(going)))
+	step.Basis.Digest = p.b.Name
 	step.Ops = ops(func(ctx context.Context, report report) error { return p.deleteData(ctx, report, t.Volumes, staying) })
 	step.Need(DrainedStep(), "workloads may rely on it")
 	needAll(step, sweeps, "a volume must be detached first")

@@ -84,9 +84,27 @@ func (p *planner) unusedStepID(o *object) graph.ID {
 	return id
 }
 
+// addFor adds the step of an object that the blueprint does not want. The reason follows the object's name.
+func (p *planner) addFor(o *object, action plan.Action, reason string) *graph.Step {
+	if o.resourceType != typeAccess {
+		return p.add(p.unusedStepID(o), action, o.String()+" "+reason)
+	}
+	step := p.add(p.unusedStepID(o), action, anEntry+" "+reason)
+	if byID(p.children.entries, o.id).v.ofNodes() {
+		step.Group = plan.GroupNodes
+	}
+	return step
+}
+
 func (p *planner) planDeletion(o *object, reason string) *graph.Step {
-	step := p.add(p.unusedStepID(o), plan.Delete, o.String()+" "+reason)
-	step.Addon = o.tags[tagAddon]
+	if successor := p.successors[o.String()]; successor != "" {
+		reason = "is replaced by " + successor
+	}
+	step := p.addFor(o, plan.Delete, reason)
+	serve(step, o.tags[tagAddon])
+	step.Effects = p.deletionEffects(o)
+	step.Basis.Digest = o.id
+	p.describeCompute(step, o)
 	step.Ops = ops(func(ctx context.Context, report report) error {
 		if err := o.remove(ctx, report); err != nil {
 			return fmt.Errorf("delete %s: %w", o, err)
@@ -146,6 +164,7 @@ type Teardown struct {
 func (s *State) Down(ctx context.Context, t Teardown) (steps []*graph.Step, kept []string, err error) {
 	p := s.planner(Spec{Unmanaged: t.Unmanaged, Purge: t.Purge})
 	p.add(DrainedStep(), plan.None, "workloads no longer rely on what is removed")
+	p.clusterGoes = s.hadCluster()
 	objects := slices.Clone(s.ours)
 	if s.ownsCluster() {
 		if err := p.checkDeletable(); err != nil {
@@ -249,9 +268,10 @@ func (p *planner) planUntagging(objects []*object) {
 			continue
 		}
 		p.claim(o)
-		step := p.add(p.unusedStepID(o), plan.Update, o.String()+" is no longer managed, and stays as it is")
-		step.Addon = o.addon()
+		step := p.addFor(o, plan.Update, "is no longer managed, and stays as it is")
+		serve(step, o.addon())
 		ours := slices.DeleteFunc(o.tags.keys(), func(key string) bool { return !strings.HasPrefix(key, tagPrefix) })
+		step.Changes = mapSlice(ours, func(key string) plan.Change { return plan.Change{Field: "tags." + key, From: o.tags[key]} })
 		step.Ops = ops(o.untag(ours))
 	}
 }
@@ -284,7 +304,7 @@ func (p *planner) spareShared(objects []*object) (rest []*object, spared []strin
 			rest = append(rest, o)
 			continue
 		}
-		p.add(p.unusedStepID(o), plan.None, o.String()+" stays for "+users)
+		p.addFor(o, plan.None, "stays for "+users)
 		spared = append(spared, o.String()+" (used by "+users+")")
 	}
 	return rest, spared

@@ -121,7 +121,10 @@ func successor[T any](s *State, all []*live[T], key, plain string, differences f
 		if len(differences(l.v)) == 0 {
 			return l.id, l, nil
 		}
-		old = l
+		// One that failed to start tells less of what runs.
+		if old == nil || !touches(differences(l.v), "status") {
+			old = l
+		}
 	}
 	name = plain
 	for n := 2; byID(all, name) != nil; n++ {

@@ -128,8 +128,12 @@ func attachments(service string, zones, served []string) (keys []string) {
 
 func (p *planner) planEndpoint(service, fullName string, attached []string) {
 	key, gateway := "endpoint/"+service, gatewayService(service)
+	fields := added("routeTables", mapSlice(attached, p.id))
+	if !gateway {
+		fields = slices.Concat(added("subnets", mapSlice(attached, p.id)), added("securityGroups", p.id(endpointGroupKey)), added("privateDns", true))
+	}
 	step := decide(p, resource[ec2types.VpcEndpoint]{
-		key: key, what: "the endpoint for " + fullName, tags: p.nameTag(key),
+		key: key, what: "the endpoint for " + fullName, tags: p.nameTag(key), fields: fields,
 		observed: byKey(p.network.endpoints, key), find: withKey(p.findEndpoints, key),
 		create: func(ctx context.Context, t tags) error {
 			input := &ec2.CreateVpcEndpointInput{

@@ -80,8 +80,8 @@ func (p *planner) planFargate(ctx context.Context, plain string) *graph.Step {
 		selectors = append(selectors, ekstypes.FargateProfileSelector{Namespace: &s.Namespace, Labels: s.Labels})
 	}
 	differences := func(v ekstypes.FargateProfile) []plan.Change {
-		changes := slices.Concat(changed("selectors", showSelectors(v.Selectors), showSelectors(selectors)),
-			changed("subnets", v.Subnets, p.subnetIDs(profile.Subnets...)))
+		changes := slices.Concat(changedItems("selectors", showSelectors(v.Selectors), showSelectors(selectors)),
+			changedItems("subnets", v.Subnets, p.subnetIDs(profile.Subnets...)))
 		if _, err := fargateBusy(v); err != nil {
 			changes = append(changes, changed("status", v.Status, ekstypes.FargateProfileStatusActive)...)
 		}
@@ -89,7 +89,8 @@ func (p *planner) planFargate(ctx context.Context, plain string) *graph.Step {
 	}
 	name, observed, old := successor(p.State, p.children.fargate, key, plain, differences)
 	step := decide(p, resource[ekstypes.FargateProfile]{
-		key: key, what: "Fargate profile " + name, fields: changed("selectors", nil, showSelectors(selectors)),
+		key: key, what: "Fargate profile " + name,
+		fields:   slices.Concat(changedItems("selectors", nil, showSelectors(selectors)), added("subnets", p.subnetIDs(profile.Subnets...)), added("role", awsName(p.b, fargateRole))),
 		observed: observed, find: withName(p.findFargate, name), busy: fargateBusy,
 		create: func(ctx context.Context, t tags) error {
 			return errOf(p.eks.CreateFargateProfile(ctx, &eks.CreateFargateProfileInput{
@@ -99,8 +100,15 @@ func (p *planner) planFargate(ctx context.Context, plain string) *graph.Step {
 		},
 	})
 	if old != nil {
-		step.Reason = "it replaces Fargate profile " + old.id + ", which EKS cannot change"
-		step.Changes = differences(old.v)
+		step.Reason = "Fargate profile " + name + " replaces " + old.id + ", which EKS cannot change"
+		step.Changes = withDifferences(step.Changes, differences(old.v))
+		step.Effects = effectIf(old.v.Status == ekstypes.FargateProfileStatusActive, "restarts the pods of Fargate profile %s under the new profile %s", old.id, name)
+		p.describeCompute(step, &old.object)
+	}
+	for _, l := range p.children.fargate {
+		if l.key() == key && l != observed {
+			p.successors[l.String()] = name
+		}
 	}
 	step.Need(role.ID, "pods start with the role")
 	return step

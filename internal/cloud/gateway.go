@@ -43,7 +43,7 @@ func (s *State) findEgressGateways(ctx context.Context, key string) ([]*live[ec2
 
 func (p *planner) planGateways() {
 	decide(p, resource[ec2types.InternetGateway]{
-		key: gatewayKey, what: "the internet gateway", tags: p.nameTag(gatewayKey),
+		key: gatewayKey, what: "the internet gateway", tags: p.nameTag(gatewayKey), fields: added("vpc", p.id(vpcKey)),
 		observed: byKey(p.network.gateways, gatewayKey), find: withKey(p.findGateways, gatewayKey),
 		create: func(ctx context.Context, t tags) error {
 			return errOf(p.ec2.CreateInternetGateway(ctx, &ec2.CreateInternetGatewayInput{TagSpecifications: tagSpec(ec2types.ResourceTypeInternetGateway, t)}, onceEC2))
@@ -53,14 +53,14 @@ func (p *planner) planGateways() {
 				return nil, nil
 			}
 			input := ec2.AttachInternetGatewayInput{InternetGatewayId: &l.id, VpcId: new(p.id(vpcKey))}
-			return []edit{{changed("vpc", "", *input.VpcId), request(p.ec2.AttachInternetGateway, input, "Resource.AlreadyAssociated")}}, nil
+			return editIf(nil, added("vpc", *input.VpcId), request(p.ec2.AttachInternetGateway, input, "Resource.AlreadyAssociated")), nil
 		},
 	}).Need(graph.AWS.ID(vpcKey), "it is attached to the VPC")
 	if p.b.Cluster.Network.IPFamily != "ipv6" {
 		return
 	}
 	decide(p, resource[ec2types.EgressOnlyInternetGateway]{
-		key: egressGatewayKey, what: "the IPv6 egress gateway", tags: p.nameTag(egressGatewayKey),
+		key: egressGatewayKey, what: "the IPv6 egress gateway", tags: p.nameTag(egressGatewayKey), fields: added("vpc", p.id(vpcKey)),
 		observed: byKey(p.network.egressGateways, egressGatewayKey), find: withKey(p.findEgressGateways, egressGatewayKey),
 		create: func(ctx context.Context, t tags) error {
 			return errOf(p.ec2.CreateEgressOnlyInternetGateway(ctx, &ec2.CreateEgressOnlyInternetGatewayInput{
@@ -116,6 +116,7 @@ func (p *planner) planNAT(slot int) {
 	var made *string
 	step := decide(p, resource[ec2types.NatGateway]{
 		key: key, what: "the NAT gateway", tags: p.nameTag(key), observed: byKey(p.network.nats, key),
+		fields: slices.Concat(added("subnet", p.id(subnet)), added("address", p.id(address))),
 		find: func(ctx context.Context) (*live[ec2types.NatGateway], error) {
 			l, err := withKey(p.findNATs, key)(ctx)
 			if l != nil || err != nil || made == nil {

@@ -27,8 +27,11 @@ const (
 
 func (s *State) issuer() string { return strings.TrimPrefix(s.Facts().OIDCIssuer, "https://") }
 
+// plannedIssuer is a placeholder until the cluster has an issuer.
+func (s *State) plannedIssuer() string { return cmp.Or(s.issuer(), placeholderID("issuer")) }
+
 func (s *State) providerARN() string {
-	return arnOf(s.b, "iam", "", s.caller.Account, "oidc-provider/"+s.issuer())
+	return arnOf(s.b, "iam", "", s.caller.Account, "oidc-provider/"+s.plannedIssuer())
 }
 
 func (s *State) findOIDCProvider(ctx context.Context) (*live[nothing], error) {
@@ -80,6 +83,7 @@ func (p *planner) planOIDCProvider() *graph.Step {
 	}
 	step := decide(p, resource[nothing]{
 		key: providerKey, what: "the cluster's OIDC provider", observed: observed, find: p.findOIDCProvider,
+		fields: slices.Concat(added("issuer", p.plannedIssuer()), added("audience", stsAudience)),
 		usable: func(*live[nothing]) bool { return true },
 		create: func(ctx context.Context, t tags) error {
 			return errOf(p.iam.CreateOpenIDConnectProvider(ctx, &iam.CreateOpenIDConnectProviderInput{
@@ -109,7 +113,7 @@ func (p *planner) planIdentities(ctx context.Context) {
 			binding = p.add(IdentityStep(id.Key), plan.None, "its service account is taken")
 		} else if id.IRSA {
 			binding = p.add(IdentityStep(id.Key), plan.None, account+" is bound through IRSA")
-			binding.Addon = id.Addon
+			serve(binding, id.Addon)
 			binding.Need(p.planOIDCProvider().ID, "IAM must know the cluster's issuer")
 			p.unassociate(id, binding)
 		} else {
@@ -133,6 +137,10 @@ func (p *planner) unassociate(id Identity, binding *graph.Step) {
 		p.findings = append(p.findings, diag.Warningf(diag.Conflict, id.Position, "pods of %s/%s get the role of someone else's %s, and not the one bound through IRSA",
 			id.Namespace, id.ServiceAccount, l).WithFix("delete that association, or remove irsa").For(id.Addon))
 	}
+}
+
+func (id Identity) account() string {
+	return "service account " + id.Namespace + "/" + id.ServiceAccount
 }
 
 func (id Identity) binds(l *live[association]) bool {
@@ -161,7 +169,7 @@ func (p *planner) planAssumedRole(ctx context.Context, r Role) {
 func (p *planner) planIdentityRole(ctx context.Context, id Identity) *graph.Step {
 	r := role{
 		key: identityRole(id.Key), addon: cmp.Or(id.Addon, id.Key), at: id.Position, policies: id.Policies,
-		trust: trustService("pods.eks.amazonaws.com", "sts:TagSession"),
+		trust: trustService("pods.eks.amazonaws.com", "sts:TagSession"), late: id.IRSA || id.Policy != nil,
 	}
 	if id.Policy != nil {
 		zones := p.zonesFor(ctx, id)
@@ -182,14 +190,17 @@ func (p *planner) planIdentityRole(ctx context.Context, id Identity) *graph.Step
 			return Statement{
 				Effect: "Allow", Principal: map[string][]string{"Federated": {p.providerARN()}}, Action: []string{"sts:AssumeRoleWithWebIdentity"},
 				Condition: map[string]map[string][]string{"StringEquals": {
-					p.issuer() + ":aud": {stsAudience},
-					p.issuer() + ":sub": {"system:serviceaccount:" + id.Namespace + ":" + id.ServiceAccount},
+					p.plannedIssuer() + ":aud": {stsAudience},
+					p.plannedIssuer() + ":sub": {"system:serviceaccount:" + id.Namespace + ":" + id.ServiceAccount},
 				}},
 			}
 		}
 	}
 	step := p.planRole(ctx, r)
 	step.Addon = id.Addon
+	if id.IRSA && step.Action == plan.Create {
+		step.Effects = bindingEffects(id.account(), nil, []string{p.roleOf(id)})
+	}
 	// Any other role is made while the cluster is, which hides IAM's lag.
 	if id.Policy != nil {
 		step.Need(ClusterStep(), "its policy may name the cluster")
@@ -248,6 +259,8 @@ func (p *planner) planAssociation(id Identity) *graph.Step {
 			return editIf(nil, changed("role", deref(l.v.RoleArn), arn), request(p.eks.UpdatePodIdentityAssociation, input)), nil
 		},
 	})
+	lost, gained := itemsOf(step.Changes, "role")
+	step.Effects = bindingEffects(id.account(), lost, gained)
 	step.Need(ClusterStep(), "it is in the cluster")
 	return step
 }

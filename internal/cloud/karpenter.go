@@ -52,13 +52,14 @@ func (p *planner) planKarpenter(ctx context.Context) {
 
 // planSpotRole makes the role through which EC2 starts Spot instances. It is the whole account's, so it stays.
 func (p *planner) planSpotRole(ctx context.Context) {
-	step := p.add(graph.AWS.ID("spot-role"), plan.None, "the account has EC2 Spot's service-linked role")
+	step := p.add(graph.AWS.ID(spotRoleKey), plan.None, "the account has EC2 Spot's service-linked role")
 	_, err := p.iam.GetRole(ctx, &iam.GetRoleInput{RoleName: new(spotRole)})
 	if !missing(err) {
 		p.ok(err)
 		return
 	}
-	step.Action, step.Reason = plan.Create, "the account lacks EC2 Spot's service-linked role"
+	step.Action, step.Reason = plan.Create, "EC2 Spot's service-linked role"
+	step.Changes = added("name", spotRole)
 	step.Ops = ops(func(ctx context.Context, _ report) error {
 		_, err := p.iam.CreateServiceLinkedRole(ctx, &iam.CreateServiceLinkedRoleInput{AWSServiceName: new("spot.amazonaws.com")})
 		if mentions(err, "has been taken") || duplicate(err) {
@@ -70,6 +71,7 @@ func (p *planner) planSpotRole(ctx context.Context) {
 
 const (
 	spotRole     = "AWSServiceRoleForEC2Spot"
+	spotRoleKey  = "spot-role"
 	discoveryKey = "karpenter-discovery"
 	// tagDiscoveryOwner says who put the discovery tag on a security group that EKS made.
 	tagDiscoveryOwner = tagPrefix + "discovery-owner"
@@ -100,6 +102,7 @@ func (s *State) findDiscovery(ctx context.Context) (*live[nothing], error) {
 func (p *planner) planDiscovery() {
 	decide(p, resource[nothing]{
 		key: discoveryKey, what: "Karpenter's discovery tag on the cluster's security group", observed: p.discovery, find: p.findDiscovery,
+		fields: added("tags."+tagDiscovery, p.b.Name),
 		usable: func(*live[nothing]) bool { return true },
 		create: func(ctx context.Context, _ tags) error {
 			group := p.ec2Object(typeSecurityGroup, new(p.Facts().SecurityGroup), nil, nil)
@@ -160,17 +163,19 @@ func (p *planner) planQueue() {
 			Condition: condition("Bool", "aws:SecureTransport", "false"),
 		},
 	)}
+	differences := func(has queueInfo) (changes []plan.Change) {
+		for _, name := range tags(want).keys() {
+			changes = append(changes, policyChanges(name, has[name], want[name])...)
+		}
+		return changes
+	}
 	decide(p, resource[queueInfo]{
-		key: karpenterQueue, what: "queue " + names.Queue, observed: p.queue, find: p.findQueue, adoptable: true,
+		key: karpenterQueue, what: "queue " + names.Queue, fields: differences(nil), observed: p.queue, find: p.findQueue, adoptable: true,
 		create: func(ctx context.Context, t tags) error {
 			return errOf(p.sqs.CreateQueue(ctx, &sqs.CreateQueueInput{QueueName: &names.Queue, Attributes: want, Tags: t}))
 		},
 		compare: func(l *live[queueInfo]) ([]edit, error) {
-			var changes []plan.Change
-			for _, name := range tags(want).keys() {
-				changes = append(changes, policyChanges(name, l.v[name], want[name])...)
-			}
-			return editIf(nil, changes, request(p.sqs.SetQueueAttributes, sqs.SetQueueAttributesInput{QueueUrl: &l.id, Attributes: want})), nil
+			return editIf(nil, differences(l.v), request(p.sqs.SetQueueAttributes, sqs.SetQueueAttributesInput{QueueUrl: &l.id, Attributes: want})), nil
 		},
 	})
 }
@@ -222,6 +227,7 @@ func (p *planner) planEventRule(e event) {
 	}
 	decide(p, resource[eventRuleInfo]{
 		key: e.key, what: "event rule " + name, observed: byID(p.eventRules, name), find: withName(p.findEventRule, name), create: put, adoptable: true,
+		fields: slices.Concat(policyChanges("pattern", "", pattern), added("target", queue)),
 		compare: func(l *live[eventRuleInfo]) ([]edit, error) {
 			edits := editIf(nil, slices.Concat(policyChanges("pattern", l.v.pattern, pattern), changed("state", l.v.state, eventtypes.RuleStateEnabled)),
 				func(ctx context.Context, _ report) error { return put(ctx, nil) })

@@ -102,6 +102,7 @@ func (p *planner) planKey() []*graph.Step {
 	}
 	step := decide(p, resource[keyInfo]{
 		key: kmsKey, what: "the KMS key for secrets", observed: p.key, find: p.findKey,
+		fields: slices.Concat(added("alias", p.keyAlias()), added("rotation", true)),
 		create: func(ctx context.Context, t tags) error {
 			return errOf(p.kms.CreateKey(ctx, &kms.CreateKeyInput{Description: new("Secrets of EKS cluster " + p.b.Name), Tags: toKMSTags(t)},
 				func(o *kms.Options) { o.Retryer = atMostOnce(o.Retryer) }))

@@ -9,6 +9,13 @@ import (
 
 	"github.com/eks-slipway/slipway/blueprint"
 	"github.com/eks-slipway/slipway/internal/graph"
+	"github.com/eks-slipway/slipway/plan"
+)
+
+// How many days logs are kept by default, and at most.
+const (
+	defaultRetention = 90
+	longestRetention = 3653
 )
 
 func logTypes(c blueprint.Cluster) []string {
@@ -54,16 +61,37 @@ func (p *planner) planLogGroup() []*graph.Step {
 	if len(logTypes(p.b.Cluster)) == 0 && p.logGroup == nil {
 		return nil
 	}
-	name, days := logGroupName(p.b), cmp.Or(p.b.Cluster.Logs.RetentionDays, 90)
-	return []*graph.Step{decide(p, resource[int]{
-		key: "log-group", what: "log group " + name, fields: changed("retentionDays", "", show(days)), observed: p.logGroup, find: p.findLogGroup,
+	name, days := logGroupName(p.b), cmp.Or(p.b.Cluster.Logs.RetentionDays, defaultRetention)
+	step := decide(p, resource[int]{
+		key: "log-group", what: "log group " + name, fields: added("retentionDays", days), observed: p.logGroup, find: p.findLogGroup,
 		adoptable: true, usable: func(l *live[int]) bool { return !p.spec.Adopt || l.tags[tagOwner] != "" },
 		create: func(ctx context.Context, t tags) error {
 			return errOf(p.logs.CreateLogGroup(ctx, &logs.CreateLogGroupInput{LogGroupName: &name, Tags: t}))
 		},
 		compare: func(l *live[int]) ([]edit, error) {
 			input := logs.PutRetentionPolicyInput{LogGroupName: &name, RetentionInDays: int32p(days)}
-			return editIf(nil, changed("retentionDays", l.v, days), request(p.logs.PutRetentionPolicy, input)), nil
+			return editIf(nil, changed("retentionDays", showRetention(l.v), show(days)), request(p.logs.PutRetentionPolicy, input)), nil
 		},
-	})}
+	})
+	if step.Action != plan.Create && touches(step.Changes, "retentionDays") && p.losesLogs(days) {
+		step.Effects = []string{"deletes the control plane's logs that are older than " + count(days, "day") + forGood}
+		step.Hazards = retentionExposure(p.b, p.logGroup.v)
+	}
+	return []*graph.Step{step}
+}
+
+func showRetention(days int) string {
+	if days == 0 {
+		return "unlimited"
+	}
+	return show(days)
+}
+
+// losesLogs reports whether a retention is shorter than the group's. One of ours that has none was left
+// by a killed run and is empty, unless the cluster logs: that is switched on only after this step.
+func (p *planner) losesLogs(days int) bool {
+	if has := p.logGroup.v; has != 0 {
+		return days < has
+	}
+	return !p.owns(p.logGroup.tags) || len(configOf(deref(p.cluster).v).logs) > 0
 }

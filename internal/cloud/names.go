@@ -58,9 +58,15 @@ func managedPolicy(b *blueprint.Blueprint, name string) string {
 	return arnOf(b, "iam", "", "aws", "policy/"+name)
 }
 
+// noBoundary is the value of cluster.iam.permissionsBoundary which says that having none is meant.
+const noBoundary = "none"
+
 // boundaryARN is empty if there is no boundary. A bare name is that of one of the account's own policies.
 func boundaryARN(b *blueprint.Blueprint, account string) string {
 	name := b.Cluster.IAM.PermissionsBoundary
+	if name == noBoundary {
+		return ""
+	}
 	if name == "" || strings.HasPrefix(name, "arn:") {
 		return name
 	}

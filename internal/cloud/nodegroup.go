@@ -11,6 +11,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/eks"
 	ekstypes "github.com/aws/aws-sdk-go-v2/service/eks/types"
 
+	"github.com/eks-slipway/slipway/blueprint"
 	"github.com/eks-slipway/slipway/diag"
 	"github.com/eks-slipway/slipway/internal/graph"
 	"github.com/eks-slipway/slipway/plan"
@@ -48,6 +49,16 @@ func nodeGroupBusy(v ekstypes.Nodegroup) (string, error) {
 	return "", fmt.Errorf("%s; the next up replaces it", nodeGroupState(v))
 }
 
+// nodeGroupTrouble counts a degraded group too, which can be edited and used.
+func nodeGroupTrouble(v ekstypes.Nodegroup) string {
+	return waitIf(v.Status != ekstypes.NodegroupStatusActive, nodeGroupState(v))
+}
+
+func nodeGroupSizes(v ekstypes.Nodegroup) sizes {
+	c := deref(v.ScalingConfig)
+	return sizesOf(c.MinSize, c.DesiredSize, c.MaxSize)
+}
+
 func (g group) eksAMIType() ekstypes.AMITypes {
 	if g.AMI != "" {
 		return ekstypes.AMITypesCustom
@@ -66,21 +77,27 @@ func (g group) roleKey() string {
 	return nodeRole
 }
 
-func (g group) eksTaints() (taints []ekstypes.Taint) {
-	effects := map[string]ekstypes.TaintEffect{
+// taintEffects maps Kubernetes' names to EKS's.
+func taintEffects() map[string]ekstypes.TaintEffect {
+	return map[string]ekstypes.TaintEffect{
 		"NoSchedule": ekstypes.TaintEffectNoSchedule, "NoExecute": ekstypes.TaintEffectNoExecute, "PreferNoSchedule": ekstypes.TaintEffectPreferNoSchedule,
 	}
-	for _, t := range g.Taints {
-		taints = append(taints, ekstypes.Taint{Key: &t.Key, Value: optional(t.Value), Effect: effects[t.Effect]})
-	}
-	return taints
 }
 
-func showTaints(taints []ekstypes.Taint) (texts []string) {
-	for _, t := range taints {
-		texts = append(texts, fmt.Sprintf("%s=%s:%s", deref(t.Key), deref(t.Value), t.Effect))
+func (g group) eksTaints() []ekstypes.Taint {
+	return mapSlice(g.Taints, func(t blueprint.Taint) ekstypes.Taint {
+		return ekstypes.Taint{Key: &t.Key, Value: optional(t.Value), Effect: taintEffects()[t.Effect]}
+	})
+}
+
+func showEKSTaint(t ekstypes.Taint) string {
+	taint := blueprint.Taint{Key: deref(t.Key), Value: deref(t.Value), Effect: string(t.Effect)}
+	for name, effect := range taintEffects() {
+		if effect == t.Effect {
+			taint.Effect = name
+		}
 	}
-	return texts
+	return showTaint(taint)
 }
 
 func (g group) updateConfig() *ekstypes.NodegroupUpdateConfig {
@@ -100,8 +117,8 @@ func showUnavailable(c *ekstypes.NodegroupUpdateConfig) string {
 // fixedChanges compares the fields that EKS cannot change in a group.
 func (p *planner) fixedChanges(g group, v ekstypes.Nodegroup) []plan.Change {
 	changes := slices.Concat(
-		changed("instanceTypes", v.InstanceTypes, g.InstanceTypes), changed("amiType", v.AmiType, g.eksAMIType()),
-		changed("capacityType", string(v.CapacityType), g.CapacityType), changed("subnets", v.Subnets, p.subnetIDs(g.Subnets...)),
+		changedItems("instanceTypes", v.InstanceTypes, g.InstanceTypes), changed("amiType", v.AmiType, g.eksAMIType()),
+		changed("capacityType", string(v.CapacityType), g.CapacityType), changedItems("subnets", v.Subnets, p.subnetIDs(g.Subnets...)),
 		changed("role", deref(v.NodeRole), roleARN(p.b, p.caller.Account, g.roleKey())),
 		changed("launchTemplate", deref(deref(v.LaunchTemplate).Id), p.id(templateKey(g))),
 	)
@@ -126,8 +143,9 @@ func (p *planner) planNodeGroup(ctx context.Context, g group) *graph.Step {
 	}
 	step := decide(p, resource[ekstypes.Nodegroup]{
 		key: key, what: "node group " + name, at: p.b.Position(in("nodeGroups", g.name)...), limit: 3 * eksLimit,
-		fields:   slices.Concat(changed("instanceTypes", nil, g.InstanceTypes), changed("amiType", "", g.eksAMIType()), changed("desired", "", show(desired))),
-		observed: observed, find: withName(p.findNodeGroup, name), busy: nodeGroupBusy,
+		fields: slices.Concat(p.groupFields(g, desired), added("releaseVersion", g.ReleaseVersion), addedIf("nodeRepair", g.NodeRepair),
+			added("update.maxUnavailable", showUnavailable(g.updateConfig()))),
+		observed: p.groupAfterHops(observed), find: withName(p.findNodeGroup, name), busy: nodeGroupBusy,
 		create: func(ctx context.Context, t tags) error {
 			input := &eks.CreateNodegroupInput{
 				ClusterName: &p.b.Name, NodegroupName: &name, NodeRole: new(p.id(g.roleKey())), Subnets: p.subnetIDs(g.Subnets...),
@@ -145,9 +163,15 @@ func (p *planner) planNodeGroup(ctx context.Context, g group) *graph.Step {
 			return slices.Concat(p.configEdits(g, l), p.rollEdits(g, l, version())), nil
 		},
 	})
+	if observed != nil {
+		has := nodeGroupSizes(observed.v).desired
+		step.Effects = nodeGroupEffects(g, step.Changes, has, p.size(g, int32p(has)))
+		p.describeCompute(step, &observed.object)
+	}
 	if old != nil {
-		step.Reason = "it replaces node group " + old.id + ", which EKS cannot change in this way"
-		step.Changes = fixedChanges(old.v)
+		step.Reason = "node group " + name + " replaces " + old.id + ", which EKS cannot change in this way"
+		step.Changes = withDifferences(step.Changes, fixedChanges(old.v))
+		p.describeCompute(step, &old.object)
 	}
 	for _, l := range p.children.nodeGroups {
 		if p.owns(l.tags) && l.key() == key && l.v.Status == ekstypes.NodegroupStatusCreateFailed {
@@ -155,59 +179,69 @@ func (p *planner) planNodeGroup(ctx context.Context, g group) *graph.Step {
 			step.Need(p.planDeletion(&l.object, "failed to start").ID, "it may hold the addresses or the quota that its successor needs")
 		}
 	}
+	p.succeedGroups(step, g, name)
 	step.Need(role.ID, "nodes take the role")
 	step.Need(templateStep.ID, "nodes start from the template")
 	return step
 }
 
 func (p *planner) configEdits(g group, l *live[ekstypes.Nodegroup]) []edit {
-	input := &eks.UpdateNodegroupConfigInput{ClusterName: &p.b.Name, NodegroupName: &l.id}
-	has := deref(l.v.ScalingConfig)
-	desired := p.size(g, has.DesiredSize)
-	changes := sizeChanges(g, desired, has.MinSize, has.DesiredSize, has.MaxSize)
-	if len(changes) > 0 {
-		input.ScalingConfig = &ekstypes.NodegroupScalingConfig{MinSize: int32p(g.min), MaxSize: int32p(g.max)}
-		// Sending back the size that was read could undo what an autoscaler has done since.
-		if int32(desired) != deref(has.DesiredSize) {
-			input.ScalingConfig.DesiredSize = int32p(desired)
+	has := nodeGroupSizes(l.v)
+	want := sizes{g.min, p.size(g, int32p(has.desired)), g.max}
+	changes := slices.Concat(
+		sizeChanges(has, want), changedKeys("labels", l.v.Labels, g.Labels),
+		changedItems("taints", mapSlice(l.v.Taints, showEKSTaint), mapSlice(g.Taints, showTaint)),
+		changed("update.maxUnavailable", showUnavailable(l.v.UpdateConfig), showUnavailable(g.updateConfig())),
+		changed("nodeRepair", deref(deref(l.v.NodeRepairConfig).Enabled), g.NodeRepair))
+	return divisibleEdit(changes, func(changes []plan.Change) task {
+		input := configUpdate(g, l.v, has.toward(want, changes), changes)
+		input.ClusterName, input.NodegroupName = &p.b.Name, &l.id
+		return func(ctx context.Context, report report) error {
+			out, err := p.eks.UpdateNodegroupConfig(ctx, &input)
+			if err != nil {
+				return err
+			}
+			return p.awaitUpdate(ctx, report, out.Update, eks.DescribeUpdateInput{NodegroupName: &l.id})
 		}
-	}
-	labels := ekstypes.UpdateLabelsPayload{AddOrUpdateLabels: map[string]string{}}
-	for _, key := range tags(l.v.Labels).with(g.Labels).keys() {
-		from, had := l.v.Labels[key]
-		if to, wanted := g.Labels[key]; !wanted {
-			labels.RemoveLabels = append(labels.RemoveLabels, key)
-		} else if !had || from != to {
-			labels.AddOrUpdateLabels[key] = to
-		} else {
-			continue
-		}
-		input.Labels = &labels
-		changes = append(changes, plan.Change{Field: "labels." + key, From: from, To: g.Labels[key]})
-	}
-	taints := g.eksTaints()
-	if c := changed("taints", showTaints(l.v.Taints), showTaints(taints)); c != nil {
-		_, unwanted := split(l.v.Taints, func(t ekstypes.Taint) bool {
-			return slices.ContainsFunc(taints, func(w ekstypes.Taint) bool { return *w.Key == *t.Key && w.Effect == t.Effect })
-		})
-		input.Taints = &ekstypes.UpdateTaintsPayload{AddOrUpdateTaints: taints, RemoveTaints: unwanted}
-		changes = append(changes, c...)
-	}
-	if c := changed("update.maxUnavailable", showUnavailable(l.v.UpdateConfig), showUnavailable(g.updateConfig())); c != nil {
-		input.UpdateConfig = g.updateConfig()
-		changes = append(changes, c...)
-	}
-	if c := changed("nodeRepair", deref(deref(l.v.NodeRepairConfig).Enabled), g.NodeRepair); c != nil {
-		input.NodeRepairConfig = &ekstypes.NodeRepairConfig{Enabled: &g.NodeRepair}
-		changes = append(changes, c...)
-	}
-	return editIf(nil, changes, func(ctx context.Context, report report) error {
-		out, err := p.eks.UpdateNodegroupConfig(ctx, input)
-		if err != nil {
-			return err
-		}
-		return p.awaitUpdate(ctx, report, out.Update, eks.DescribeUpdateInput{NodegroupName: &l.id})
 	})
+}
+
+// configUpdate is the request that makes some changes to a group, and no other.
+func configUpdate(g group, v ekstypes.Nodegroup, next sizes, changes []plan.Change) (input eks.UpdateNodegroupConfigInput) {
+	if has := nodeGroupSizes(v); next != has {
+		input.ScalingConfig = &ekstypes.NodegroupScalingConfig{MinSize: int32p(next.min), MaxSize: int32p(next.max)}
+		// Sending back the size that was read could undo what an autoscaler has done since.
+		if next.desired != has.desired {
+			input.ScalingConfig.DesiredSize = int32p(next.desired)
+		}
+	}
+	if touches(changes, "labels") {
+		input.Labels = &ekstypes.UpdateLabelsPayload{AddOrUpdateLabels: map[string]string{}}
+	}
+	for _, c := range changesTo(changes, "labels") {
+		key := strings.TrimPrefix(c.Field, "labels.")
+		if value, wanted := g.Labels[key]; wanted {
+			input.Labels.AddOrUpdateLabels[key] = value
+		} else {
+			input.Labels.RemoveLabels = append(input.Labels.RemoveLabels, key)
+		}
+	}
+	if touches(changes, "taints") {
+		lost, gained := itemsOf(changes, "taints")
+		set, _ := split(g.eksTaints(), func(t ekstypes.Taint) bool { return slices.Contains(gained, showEKSTaint(t)) })
+		unset, _ := split(v.Taints, func(t ekstypes.Taint) bool {
+			overwritten := slices.ContainsFunc(set, func(w ekstypes.Taint) bool { return *w.Key == *t.Key && w.Effect == t.Effect })
+			return slices.Contains(lost, showEKSTaint(t)) && !overwritten
+		})
+		input.Taints = &ekstypes.UpdateTaintsPayload{AddOrUpdateTaints: set, RemoveTaints: unset}
+	}
+	if touches(changes, "update.maxUnavailable") {
+		input.UpdateConfig = g.updateConfig()
+	}
+	if touches(changes, "nodeRepair") {
+		input.NodeRepairConfig = &ekstypes.NodeRepairConfig{Enabled: &g.NodeRepair}
+	}
+	return input
 }
 
 // rollEdits covers the changes for which EKS replaces every node, so that it does so once.
@@ -222,6 +256,8 @@ func (p *planner) rollEdits(g group, l *live[ekstypes.Nodegroup], templateVersio
 		input.Version, input.ReleaseVersion = &has, optional(cmp.Or(g.ReleaseVersion, release))
 		if target := p.targetVersion(); minor(has) < minor(target) {
 			input.Version, input.ReleaseVersion = &target, optional(g.ReleaseVersion)
+			// Which release an earlier hop leaves cannot be foreseen.
+			release = ""
 		}
 		changes = slices.Concat(changes, changed("version", has, *input.Version), changed("releaseVersion", release, cmp.Or(g.ReleaseVersion, release)))
 	}

@@ -19,10 +19,13 @@ const (
 	PlaceholderServer  = "https://00000000000000000000000000000000.eks.invalid"
 )
 
-const placeholderRange = "(part of the VPC's new range)"
+const (
+	placeholderRange  = "(part of the VPC's new range)"
+	placeholderPrefix = "(new "
+)
 
 // placeholderID is what a plan shows for the id of a resource that does not exist yet.
-func placeholderID(key string) string { return "(new " + key + ")" }
+func placeholderID(key string) string { return placeholderPrefix + key + ")" }
 
 var (
 	errPlaceholder = errors.New("a placeholder must not be sent to AWS")

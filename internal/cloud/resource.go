@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/eks-slipway/slipway/diag"
@@ -58,27 +57,6 @@ func byID[T any](all []*live[T], id string) *live[T] {
 	return first(all, func(l *live[T]) bool { return l.id == id })
 }
 
-// edit is one call, or a few, that brings some fields into line.
-type edit struct {
-	changes []plan.Change
-	apply   task
-}
-
-// editIf adds an edit if there is anything to change.
-func editIf(edits []edit, changes []plan.Change, apply task) []edit {
-	if len(changes) == 0 {
-		return edits
-	}
-	return append(edits, edit{changes, apply})
-}
-
-// replace deletes what cannot be edited, and makes it again.
-func (o *object) replace(create func(context.Context, tags) error, t tags) task {
-	return inTurn(o.remove, func(ctx context.Context, report report) error {
-		return retry(ctx, report, func() error { return create(ctx, t) })
-	})
-}
-
 // optional leaves a zero value out of a request.
 func optional[T comparable](value T) *T {
 	var zero T
@@ -111,38 +89,18 @@ func sortedSet[T cmp.Ordered](items []T) []T {
 	return slices.Compact(slices.Sorted(slices.Values(items)))
 }
 
-// printable is what prints as its value. A pointer would print, and so compare, as its address.
-type printable interface {
-	~string | ~int | ~bool | []string
-}
-
-// changed returns a change if the two print differently. Lists are compared as sets.
-func changed[T printable](field string, from, to T) []plan.Change {
-	if a, b := show(from), show(to); a != b {
-		return []plan.Change{{Field: field, From: a, To: b}}
-	}
-	return nil
-}
-
-func show[T printable](value T) string {
-	if list, ok := any(value).([]string); ok {
-		return strings.Join(sortedSet(list), ", ")
-	}
-	return fmt.Sprint(value)
-}
-
 // resource is something that the blueprint wants. create need only bring it into being: compare is
 // applied to the result, so one path finishes a new resource, mends drift and resumes a killed run.
 type resource[T any] struct {
 	key string
 	// step is the step's id, by default that of the key.
 	step graph.ID
-	// what names it for people, and fields describe a new one.
-	what   string
-	fields []plan.Change
-	tags   tags
-	addon  string
-	at     diag.Position
+	// what names it for people. brief does so in a reason, if the step's id says the rest. fields describe a new one.
+	what, brief string
+	fields      []plan.Change
+	tags        tags
+	addon       string
+	at          diag.Position
 
 	// observed is what Observe found, and find reads it again. Both are nil for what is absent.
 	observed *live[T]
@@ -152,6 +110,10 @@ type resource[T any] struct {
 	// busy says what keeps it from being edited, and notReady what keeps it from being used.
 	busy, notReady func(T) (string, error)
 	limit          time.Duration
+	// trouble says why it does not work, where that is not the same as being busy or not ready.
+	trouble func(T) string
+	// late is set if what is wanted depends on facts that only an active cluster has.
+	late bool
 	// onRead is told each time that it is read.
 	onRead func(T)
 
@@ -164,19 +126,20 @@ type resource[T any] struct {
 
 // decide plans a resource's step from what was observed.
 func decide[T any](p *planner, r resource[T]) *graph.Step {
-	step := p.add(cmp.Or(r.step, graph.AWS.ID(r.key)), plan.None, r.what+" is up to date")
-	step.Addon = r.addon
-	apply := ops(func(ctx context.Context, report report) error { return r.apply(ctx, report, p) })
+	name := cmp.Or(r.brief, r.what)
+	step := p.add(cmp.Or(r.step, graph.AWS.ID(r.key)), plan.None, name+" is up to date")
+	serve(step, r.addon)
 	if r.observed != nil {
 		p.claim(&r.observed.object)
 	}
 	if r.observed == nil || r.observed.deleting {
-		step.Action, step.Reason = plan.Create, r.what+" does not exist"
+		step.Action, step.Reason = plan.Create, name
 		step.Changes = r.fields
-		step.Ops = apply
+		step.Ops = ops(func(ctx context.Context, report report) error { return r.bringAbout(ctx, report, p) })
 		return step
 	}
 	p.record(r.key, r.observed.id)
+	step.Trouble = r.troubleOf(r.observed.v)
 
 	switch how, err := r.ownership(p, r.observed); {
 	case err != nil:
@@ -187,29 +150,50 @@ func decide[T any](p *planner, r resource[T]) *graph.Step {
 		p.failFor(r.addon, diag.NotOwned, r.at, fix, "%v", err)
 		return step
 	case how == borrowed:
-		step.Reason = r.what + " is someone else's, and is used as it is"
+		step.Reason = name + " is someone else's, and is used as it is"
 		return step
 	case how == adopted:
-		step.Action, step.Reason = plan.Adopt, r.what+" has no owner"
+		step.Action, step.Reason = plan.Adopt, name+" has no owner"
 	}
 	edits, err := r.edits(p, r.observed)
 	if !p.ok(err) {
 		return step
 	}
-	for _, e := range edits {
-		step.Changes = append(step.Changes, e.changes...)
-	}
-	if len(edits) > 0 {
-		step.Ops = apply
-		if step.Action == plan.None {
-			step.Action, step.Reason = plan.Update, r.what+" differs from the blueprint"
+	if len(edits) == 0 {
+		if waiting, err := r.whyNotReady(r.observed.v); waiting != "" || err != nil {
+			step.Reason = name + " is not ready"
+			step.Ops = ops(r.waitFor(r.whyNotReady))
 		}
-	} else if waiting, err := r.whyNotReady(r.observed.v); waiting != "" || err != nil {
-		step.Reason = r.what + " is not ready"
-		step.Trouble = step.Reason
-		step.Ops = ops(r.waitFor(r.whyNotReady))
+		return step
 	}
+	if step.Action == plan.None {
+		step.Action, step.Reason = plan.Update, name+" differs from the blueprint"
+	}
+	describeEdits(step, edits)
+	step.Basis.Provisional = r.late && !p.Facts().Active
+	// The step's own changes are masked later.
+	planned := slices.Clone(step.Changes)
+	narrow := func(found []edit) ([]edit, error) { return keepPlanned(found, planned) }
+	if step.Basis.Provisional {
+		narrow = keepAll
+	}
+	step.Ops = ops(func(ctx context.Context, report report) error { return r.mend(ctx, report, p, narrow) })
 	return step
+}
+
+func (r resource[T]) troubleOf(v T) string {
+	if r.trouble != nil {
+		return r.trouble(v)
+	}
+	return troubleText(r.whyNotReady(v))
+}
+
+// troubleText words the result of a check for readiness.
+func troubleText(waiting string, err error) string {
+	if err != nil {
+		return err.Error()
+	}
+	return waiting
 }
 
 type ownership int
@@ -293,15 +277,37 @@ func (r resource[T]) waitFor(check func(T) (string, error)) task {
 	return func(ctx context.Context, report report) error { return errOf(r.await(ctx, report, nil, check)) }
 }
 
-// apply is the step: it makes sure that the resource exists, updates it, and waits until it is ready.
-func (r resource[T]) apply(ctx context.Context, report report, p *planner) error {
+// narrowing chooses among the edits that a step finds when its turn has come.
+type narrowing func([]edit) ([]edit, error)
+
+func keepAll(edits []edit) ([]edit, error) { return edits, nil }
+
+// bringAbout is the step of a resource that was absent: it makes sure that it exists, and is as the blueprint says.
+func (r resource[T]) bringAbout(ctx context.Context, report report, p *planner) error {
 	fresh, err := r.findOrCreate(ctx, report, p.tagsFor(r.key, r.tags))
 	if err != nil {
 		return err
 	}
+	return r.settle(ctx, report, p, fresh, keepAll)
+}
+
+// mend is the step of a resource that was there. Making it anew was not in the plan.
+func (r resource[T]) mend(ctx context.Context, report report, p *planner, narrow narrowing) error {
+	fresh, err := r.findSoon(ctx)
+	if err != nil {
+		return err
+	}
+	if fresh == nil || fresh.deleting {
+		return fmt.Errorf("%s was deleted after the plan was made; run up again", r.what)
+	}
+	return r.settle(ctx, report, p, fresh, narrow)
+}
+
+// settle updates the resource, and waits until it is ready.
+func (r resource[T]) settle(ctx context.Context, report report, p *planner, fresh *live[T], narrow narrowing) error {
 	// A refused edit starts the comparison again: whatever was in the way may have been the same edit, by a killed run.
-	err = retry(ctx, report, func() (err error) {
-		fresh, err = r.update(ctx, report, p, fresh)
+	err := retry(ctx, report, func() (err error) {
+		fresh, err = r.update(ctx, report, p, fresh, narrow)
 		return err
 	})
 	if err != nil {
@@ -311,7 +317,7 @@ func (r resource[T]) apply(ctx context.Context, report report, p *planner) error
 }
 
 // update compares and edits. It returns its reading only if no edit has made that stale.
-func (r resource[T]) update(ctx context.Context, report report, p *planner, fresh *live[T]) (*live[T], error) {
+func (r resource[T]) update(ctx context.Context, report report, p *planner, fresh *live[T], narrow narrowing) (*live[T], error) {
 	l, err := r.await(ctx, report, fresh, r.whyBusy)
 	if err != nil {
 		return nil, err
@@ -325,13 +331,18 @@ func (r resource[T]) update(ctx context.Context, report report, p *planner, fres
 		return l, nil
 	}
 	edits, err := r.edits(p, l)
+	if err != nil {
+		return nil, err
+	}
+	edits, err = narrow(edits)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", r.what, err)
+	}
 	if len(edits) == 0 {
-		return l, err
+		return l, nil
 	}
 	return nil, applyAll(edits)(ctx, report)
 }
-
-func applyAll(edits []edit) task { return forEach(edits, func(e edit) task { return e.apply }) }
 
 // findOrCreate returns nil for a resource that it has just made.
 func (r resource[T]) findOrCreate(ctx context.Context, report report, want tags) (*live[T], error) {

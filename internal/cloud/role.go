@@ -12,6 +12,7 @@ import (
 	"github.com/eks-slipway/slipway/diag"
 	"github.com/eks-slipway/slipway/internal/graph"
 	"github.com/eks-slipway/slipway/internal/partition"
+	"github.com/eks-slipway/slipway/plan"
 )
 
 const (
@@ -25,6 +26,10 @@ type roleInfo struct {
 	iamtypes.Role
 	attached []string
 	inline   map[string]string
+}
+
+func (v roleInfo) boundary() string {
+	return deref(deref(v.PermissionsBoundary).PermissionsBoundaryArn)
 }
 
 func toIAMTags(t tags) []iamtypes.Tag {
@@ -48,6 +53,7 @@ func (s *State) findRoles(ctx context.Context) ([]*live[roleInfo], error) {
 	}
 	var names []string
 	for _, role := range all {
+		s.roleNames = append(s.roleNames, *role.RoleName)
 		if strings.Contains(*role.RoleName, "-"+scope(s.b)) {
 			names = append(names, *role.RoleName)
 		}
@@ -160,6 +166,8 @@ type role struct {
 	trust      func() Statement
 	policies   []string
 	inline     func() (string, error)
+	// late is as in resource.
+	late bool
 }
 
 func trustService(service string, actions ...string) func() Statement {
@@ -192,13 +200,15 @@ func (p *planner) planRole(ctx context.Context, r role) *graph.Step {
 	if r.inline == nil {
 		r.inline = func() (string, error) { return "", nil }
 	}
-	p.checkRole(ctx, r, observed, policies)
+	plannedPolicy := p.checkRole(ctx, r, observed, policies)
 	var extra tags
 	if r.addon != "" {
 		extra = tags{tagAddon: tagValue(r.addon)}
 	}
-	return decide(p, resource[roleInfo]{
-		key: r.key, what: "role " + name, addon: r.addon, at: r.at, tags: extra, fields: changed("policies", nil, policies),
+	step := decide(p, resource[roleInfo]{
+		key: r.key, what: "role " + name, addon: r.addon, at: r.at, tags: extra, late: r.late,
+		fields: slices.Concat(added("trust", describeTrust(r.trust())), added("permissionsBoundary", boundary),
+			changedItems("policies", nil, policies), added("policy", describePolicy(plannedPolicy))),
 		observed: observed, find: withName(p.findRole, name), adoptable: true,
 		create: func(ctx context.Context, t tags) error {
 			return errOf(p.iam.CreateRole(ctx, &iam.CreateRoleInput{
@@ -210,12 +220,11 @@ func (p *planner) planRole(ctx context.Context, r role) *graph.Step {
 			trust := policyText(r.trust())
 			edits = editIf(edits, policyChanges("trust", unescape(l.v.AssumeRolePolicyDocument), trust),
 				request(p.iam.UpdateAssumeRolePolicy, iam.UpdateAssumeRolePolicyInput{RoleName: &name, PolicyDocument: &trust}))
-			has := deref(deref(l.v.PermissionsBoundary).PermissionsBoundaryArn)
 			setBoundary := request(p.iam.PutRolePermissionsBoundary, iam.PutRolePermissionsBoundaryInput{RoleName: &name, PermissionsBoundary: &boundary})
 			if boundary == "" {
 				setBoundary = unlessGone(request(p.iam.DeleteRolePermissionsBoundary, iam.DeleteRolePermissionsBoundaryInput{RoleName: &name}))
 			}
-			edits = editIf(edits, changed("permissionsBoundary", has, boundary), setBoundary)
+			edits = editIf(edits, changed("permissionsBoundary", l.v.boundary(), boundary), setBoundary)
 			inline, err := r.inline()
 			if err != nil {
 				return nil, err
@@ -223,14 +232,22 @@ func (p *planner) planRole(ctx context.Context, r role) *graph.Step {
 			return append(edits, p.policyEdits(l.v, policies, inline)...), nil
 		},
 	})
+	if observed != nil && step.Action != plan.None {
+		step.Effects = roleEffects(observed.v, policyText(r.trust()), plannedPolicy, step.Changes)
+	}
+	if step.Action == plan.Create || touches(step.Changes, "permissionsBoundary") {
+		step.Hazards = p.boundaryExposure()
+	}
+	return step
 }
 
-// checkRole finds what IAM would refuse half-way through a run.
-func (p *planner) checkRole(ctx context.Context, r role, observed *live[roleInfo], policies []string) {
+// checkRole finds what IAM would refuse half-way through a run, and returns the inline policy.
+func (p *planner) checkRole(ctx context.Context, r role, observed *live[roleInfo], policies []string) string {
 	fail := func(fix, format string, args ...any) {
 		p.failFor(r.addon, diag.InvalidBlueprint, r.at, fix, format, args...)
 	}
-	if inline, err := r.inline(); err != nil {
+	inline, err := r.inline()
+	if err != nil {
 		fail("correct the policy", "the IAM policy cannot be worked out: %v", err)
 	} else if len(inline) > maxInlineSize {
 		fail("move part of it to a managed policy, and list that in policies", "the IAM policy has %d characters, and a role holds %d", len(inline), maxInlineSize)
@@ -244,6 +261,7 @@ func (p *planner) checkRole(ctx context.Context, r role, observed *live[roleInfo
 			fail("give one of AWS's policies with its path, as in service-role/NAME, and one of your own by its ARN", "there is no IAM policy %s", arn)
 		}
 	}
+	return inline
 }
 
 // policyExists gives a caller who may not look the benefit of the doubt.
@@ -306,7 +324,7 @@ func profileKey(roleKey string) string {
 func (p *planner) planProfile(roleKey string) *graph.Step {
 	name, key := awsName(p.b, roleKey), profileKey(roleKey)
 	step := decide(p, resource[profileInfo]{
-		key: key, what: "instance profile " + name, find: withName(p.findProfile, name), adoptable: true,
+		key: key, what: "instance profile " + name, fields: added("role", name), find: withName(p.findProfile, name), adoptable: true,
 		observed: first(p.profiles, func(l *live[profileInfo]) bool { return *l.v.InstanceProfileName == name }),
 		create: func(ctx context.Context, t tags) error {
 			return errOf(p.iam.CreateInstanceProfile(ctx, &iam.CreateInstanceProfileInput{InstanceProfileName: &name, Path: new(rolePath(p.b)), Tags: toIAMTags(t)}))
@@ -317,7 +335,7 @@ func (p *planner) planProfile(roleKey string) *graph.Step {
 			}
 			input := iam.AddRoleToInstanceProfileInput{InstanceProfileName: &name, RoleName: &name}
 			// A profile holds one role, so that code is the answer to the same call made twice.
-			return []edit{{changed("role", "", name), request(p.iam.AddRoleToInstanceProfile, input, "LimitExceeded")}}, nil
+			return editIf(nil, added("role", name), request(p.iam.AddRoleToInstanceProfile, input, "LimitExceeded")), nil
 		},
 	})
 	step.Need(graph.AWS.ID(roleKey), "it holds the role")

@@ -11,6 +11,7 @@ import (
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
 	"github.com/eks-slipway/slipway/internal/graph"
+	"github.com/eks-slipway/slipway/plan"
 )
 
 const (
@@ -93,8 +94,14 @@ func (p *planner) planPrivateRoutes(slot int) {
 // Routes to other destinations, such as a peering's, are left alone.
 func (p *planner) planRouteTable(key string, routes map[string]string, subnets []string) {
 	destinations := slices.Sorted(maps.Keys(routes))
+	fields := added("subnets", mapSlice(subnets, p.id))
+	for _, destination := range destinations {
+		if routes[destination] != "" {
+			fields = append(fields, added("route "+destination, p.id(routes[destination]))...)
+		}
+	}
 	step := decide(p, resource[ec2types.RouteTable]{
-		key: key, what: "the route table", tags: p.nameTag(key),
+		key: key, what: "the route table", tags: p.nameTag(key), fields: fields,
 		observed: byKey(p.network.routeTables, key), find: withKey(p.findRouteTables, key),
 		create: func(ctx context.Context, t tags) error {
 			return errOf(p.ec2.CreateRouteTable(ctx, &ec2.CreateRouteTableInput{
@@ -119,6 +126,9 @@ func (p *planner) planRouteTable(key string, routes map[string]string, subnets [
 			return edits, nil
 		},
 	})
+	if step.Action == plan.Update && p.Facts().Active {
+		step.Effects = routeEffects(key, step.Changes)
+	}
 	needAll(step, mapSlice(subnets, p.step), "it serves the subnet")
 	for _, destination := range destinations {
 		if routes[destination] != "" {

@@ -11,6 +11,7 @@ import (
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
 	"github.com/eks-slipway/slipway/internal/graph"
+	"github.com/eks-slipway/slipway/plan"
 )
 
 func (s *State) removeSecurityGroup(id *string) task {
@@ -26,7 +27,7 @@ func (s *State) findSecurityGroups(ctx context.Context, key string) ([]*live[ec2
 
 func (p *planner) planSecurityGroup(key, description string) {
 	decide(p, resource[ec2types.SecurityGroup]{
-		key: key, what: "the security group", tags: p.nameTag(key),
+		key: key, what: "the security group", tags: p.nameTag(key), fields: added("description", description),
 		observed: byKey(p.network.securityGroups, key), find: withKey(p.findSecurityGroups, key),
 		create: func(ctx context.Context, t tags) error {
 			return errOf(p.ec2.CreateSecurityGroup(ctx, &ec2.CreateSecurityGroupInput{
@@ -101,6 +102,7 @@ func (p *planner) planRule(ctx context.Context, r rule) *graph.Step {
 	return decide(p, resource[ec2types.SecurityGroupRule]{
 		key:  fmt.Sprintf("rule/%s/%d/%s", r.purpose, r.port, r.cidr+r.source),
 		what: fmt.Sprintf("the rule for port %d from %s", r.port, r.cidr+r.source), observed: observed, find: find,
+		fields: added("securityGroup", cmp.Or(r.group(), placeholderID("cluster's security group"))),
 		usable: func(*live[ec2types.SecurityGroupRule]) bool { return true },
 		create: func(ctx context.Context, t tags) error {
 			port := int32p(r.port)
@@ -127,6 +129,7 @@ func (p *planner) planClusterRules(ctx context.Context) {
 	c := p.b.Cluster
 	for _, cidr := range sortedSet(c.PrivateAccessCIDRs) {
 		step := p.planRule(ctx, rule{purpose: "api", group: func() string { return p.Facts().SecurityGroup }, port: 443, cidr: cidr})
+		step.Effects = effectIf(step.Action == plan.Create, "%s gains access to the API server's private endpoint", cidr)
 		step.Need(ClusterStep(), "it is in the cluster's security group")
 		p.graph.Step(APIStep()).Need(step.ID, "it lets callers in")
 	}

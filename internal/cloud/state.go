@@ -39,6 +39,8 @@ type State struct {
 	discovery  *live[nothing]
 	// federated are the ARNs of all roles, whoever owns them, that trust the cluster's OIDC provider.
 	federated []string
+	// roleNames are those of all the account's roles.
+	roleNames []string
 	// spared is what Down leaves, besides volumes and snapshots.
 	spared []string
 	// purge is the latest plan's Spec.Purge.

@@ -79,27 +79,29 @@ func (t tags) setByUs(key string) bool {
 
 // tagEdits leaves alone the tags that others have added.
 func tagEdits(o *object, want tags) []edit {
-	var changes []plan.Change
-	set, unset := tags{}, []string(nil)
-	for _, key := range o.tags.with(want).keys() {
-		from, has := o.tags[key]
-		to, wanted := want[key]
-		switch {
-		case wanted && (!has || from != to):
-			set[key] = to
-		case !wanted && o.tags.setByUs(key):
-			unset = append(unset, key)
-		default:
-			continue
-		}
-		if key != tagKeys {
-			changes = append(changes, plan.Change{Field: "tags." + key, From: from, To: to})
+	ours := tags{}
+	for key, value := range o.tags {
+		if _, wanted := want[key]; wanted || o.tags.setByUs(key) {
+			ours[key] = value
 		}
 	}
-	if len(set)+len(unset) == 0 {
-		return nil
+	record, changes := split(changedKeys("tags", ours, want), func(c plan.Change) bool { return c.Field == "tags."+tagKeys })
+	write := func(changes []plan.Change) task {
+		set, unset := tags{}, []string(nil)
+		for _, c := range slices.Concat(changes, record) {
+			key := strings.TrimPrefix(c.Field, "tags.")
+			if value, wanted := want[key]; wanted {
+				set[key] = value
+			} else {
+				unset = append(unset, key)
+			}
+		}
+		return o.retag(set, unset)
 	}
-	return []edit{{changes, o.retag(set, unset)}}
+	if len(changes) == 0 && len(record) > 0 {
+		return []edit{{changes: record, apply: write(nil), internal: true, resumes: true}}
+	}
+	return divisibleEdit(changes, write)
 }
 
 // retag removes first, while the list of our keys still names what is to go.

@@ -24,6 +24,7 @@ import (
 type templateInfo struct {
 	number      int64
 	description string
+	settings    templateSettings
 }
 
 func templateKey(g group) string { return "launch-template/" + g.name }
@@ -51,7 +52,8 @@ func (s *State) findTemplates(ctx context.Context, key string) ([]*live[template
 			return nil, ignoreMissing(err)
 		}
 		latest := out.LaunchTemplateVersions[0]
-		return &live[templateInfo]{l.object, templateInfo{deref(latest.VersionNumber), deref(latest.VersionDescription)}}, nil
+		v := templateInfo{deref(latest.VersionNumber), deref(latest.VersionDescription), settingsOf(deref(latest.LaunchTemplateData))}
+		return &live[templateInfo]{l.object, v}, nil
 	})
 }
 
@@ -94,10 +96,11 @@ func (p *planner) templateSettings(g group) templateSettings {
 
 // templateData sees nothing of the group but its settings, so nothing can reach a template past the digests.
 func (s *State) templateData(ctx context.Context, t templateSettings) (*ec2types.RequestLaunchTemplateData, error) {
+	disk := diskWithDefaults(t.Disk)
 	data := &ec2types.RequestLaunchTemplateData{
 		ImageId: optional(t.Image), UserData: optional(t.UserData), SecurityGroupIds: t.SecurityGroups,
 		BlockDeviceMappings: []ec2types.LaunchTemplateBlockDeviceMappingRequest{{DeviceName: &t.Device, Ebs: &ec2types.LaunchTemplateEbsBlockDeviceRequest{
-			VolumeSize: int32p(cmp.Or(t.Disk.Size, 50)), VolumeType: ec2types.VolumeType(cmp.Or(t.Disk.Type, "gp3")),
+			VolumeSize: int32p(disk.Size), VolumeType: ec2types.VolumeType(disk.Type),
 			Iops: optional(int32(t.Disk.IOPS)), Throughput: optional(int32(t.Disk.Throughput)),
 			Encrypted: new(true), KmsKeyId: optional(t.Disk.KMSKey), DeleteOnTermination: new(true),
 		}}},
@@ -190,19 +193,18 @@ func templateChanges(from, to string) (changes []plan.Change) {
 // planTemplate also returns the version that the group should run: the foreseen one while planning, then the real one.
 func (p *planner) planTemplate(g group) (func() string, *graph.Step) {
 	key, version := templateKey(g), &atomic.Int64{}
-	changes := func(v templateInfo) []plan.Change {
-		return templateChanges(v.description, p.templateSettings(g).describe())
-	}
+	changes := func(v templateInfo) []plan.Change { return p.templateDiff(g, v) }
 	observed := byKey(p.templates, key)
-	if observed != nil {
-		version.Store(observed.v.number)
-		if len(changes(observed.v)) > 0 {
-			version.Add(1)
-		}
+	outdated := observed == nil || len(changes(observed.v)) > 0
+	version.Store(deref(observed).v.number)
+	if outdated {
+		version.Add(1)
 	}
-	step := decide(p, resource[templateInfo]{
-		key: key, what: "the launch template of " + g.name, observed: observed, find: withKey(p.findTemplates, key),
+	r := resource[templateInfo]{
+		key: key, what: "the launch template of " + g.name, fields: p.templateFields(g), observed: observed, find: withKey(p.findTemplates, key), late: true,
 		onRead: func(v templateInfo) { version.Store(v.number) },
+		// Waiting for a new version is no trouble.
+		trouble: func(templateInfo) string { return "" },
 		create: func(ctx context.Context, t tags) error {
 			settings := p.templateSettings(g)
 			data, err := p.templateData(ctx, settings)
@@ -229,7 +231,12 @@ func (p *planner) planTemplate(g group) (func() string, *graph.Step) {
 		notReady: func(v templateInfo) (string, error) {
 			return waitIf(len(changes(v)) > 0, "the new version is not listed yet"), nil
 		},
-	})
+	}
+	if !outdated {
+		// A version that someone adds during the run is not the one that was planned.
+		r.onRead, r.compare, r.notReady = nil, nil, nil
+	}
+	step := decide(p, r)
 	step.Need(ClusterStep(), "it may hold the cluster's address and security group")
 	return func() string { return strconv.FormatInt(version.Load(), 10) }, step
 }

@@ -31,6 +31,12 @@ type planner struct {
 	compute []*graph.Step
 	// staying are the add-ons that a teardown leaves as they are, with all that serves them.
 	staying []string
+	// successors holds, for each group or profile that is replaced, the name of the one that takes its place.
+	successors map[string]string
+	// addonsAfterHops and nodesAfterHops hold the versions that the hops of an upgrade move add-ons and managed groups to.
+	addonsAfterHops, nodesAfterHops map[string]string
+	// clusterGoes is set in the teardown of a cluster of ours.
+	clusterGoes bool
 }
 
 func (s *State) planner(spec Spec) *planner {
@@ -38,6 +44,7 @@ func (s *State) planner(spec Spec) *planner {
 	return &planner{
 		State: s, spec: spec,
 		claimed: map[string]bool{}, addonOffers: map[string][]addonVersion{}, policies: map[string]bool{},
+		successors: map[string]string{}, addonsAfterHops: map[string]string{}, nodesAfterHops: map[string]string{},
 	}
 }
 
@@ -68,6 +75,7 @@ func (s *State) Up(ctx context.Context, spec Spec) ([]*graph.Step, diag.Findings
 	p.planAccess(ctx)
 	p.planIdentities(ctx)
 	p.planAddons(ctx)
+	p.checkProxySkew()
 	if managed {
 		p.planCompute(ctx)
 	}
@@ -88,7 +96,7 @@ func madeBy(t tags) string {
 }
 
 func (p *planner) add(id graph.ID, action plan.Action, reason string) *graph.Step {
-	step := &graph.Step{ID: id, Action: action, Reason: reason}
+	step := &graph.Step{ID: id, Group: groupOfKey(id.Key), Action: action, Reason: reason}
 	p.graph.Add(step)
 	return step
 }

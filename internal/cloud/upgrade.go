@@ -55,33 +55,64 @@ func (p *planner) planUpgrade(ctx context.Context) {
 	if from != to && !p.checkOffered(ctx) || from == 0 || p.versionHeld {
 		return
 	}
-	installed := map[string]string{}
 	previous := ClusterStep()
 	for n := from; n <= to; n++ {
 		version := versionOf(n)
-		add := func(part, reason string, changes []plan.Change, tasks []task) {
-			if len(tasks) == 0 {
+		add := func(part string, group plan.Group, h hop) {
+			if len(h.tasks) == 0 {
 				return
 			}
-			step := p.add(graph.AWS.ID("upgrade/"+version+"/"+part), plan.Update, reason+" to Kubernetes "+version)
-			step.Changes = changes
-			step.Ops = ops(inParallel(tasks))
+			step := p.add(graph.AWS.ID("upgrade/"+version+"/"+part), plan.Update, h.reason+" Kubernetes "+version)
+			step.Group, step.Changes, step.Effects = group, h.changes, h.effects
+			step.Ops = ops(inParallel(h.tasks))
 			step.Need(previous, "an upgrade goes control plane, add-ons, nodes, one minor version at a time")
 			previous = step.ID
 			p.lastHop = step
 		}
 		if n > from {
-			add("control-plane", "the control plane moves", changed("version", versionOf(n-1), version), []task{p.upgradeControlPlane(version)})
+			add("control-plane", plan.GroupCluster, hop{
+				reason: "the control plane moves to", changes: changed("version", versionOf(n-1), version), tasks: []task{p.upgradeControlPlane(version)},
+				effects: []string{"upgrades the control plane to Kubernetes " + version + forGood},
+			})
 			p.graph.Step(APIStep()).Need(previous, "the API server restarts for it")
 		}
-		changes, tasks := p.hopAddons(ctx, version, n == to, installed)
-		add("addons", "the managed add-ons move", changes, tasks)
+		add("addons", plan.GroupCluster, p.hopAddons(ctx, version, n == to))
 		if n < to {
-			changes, tasks = p.hopNodes(version, n > from)
-			add("nodes", "the node groups move", changes, tasks)
+			add("nodes", plan.GroupNodes, p.hopNodes(version))
 		}
 	}
 	p.afterUpgrade(p.graph.Step(NodesStep()))
+}
+
+// hop is what one part of the cluster does for one version of Kubernetes, whose name follows the reason.
+type hop struct {
+	reason  string
+	changes []plan.Change
+	effects []string
+	tasks   []task
+}
+
+// addonAfterHops returns an add-on as its own step will find it.
+func (p *planner) addonAfterHops(l *live[ekstypes.Addon]) *live[ekstypes.Addon] {
+	if l == nil || p.addonsAfterHops[l.id] == "" {
+		return l
+	}
+	after := *l
+	after.v.AddonVersion = new(p.addonsAfterHops[l.id])
+	if after.v.Status == ekstypes.AddonStatusUpdateFailed {
+		after.v.Status = ekstypes.AddonStatusActive
+	}
+	return &after
+}
+
+// groupAfterHops returns a node group as its own step will find it.
+func (p *planner) groupAfterHops(l *live[ekstypes.Nodegroup]) *live[ekstypes.Nodegroup] {
+	if l == nil || p.nodesAfterHops[l.id] == "" {
+		return l
+	}
+	after := *l
+	after.v.Version = new(p.nodesAfterHops[l.id])
+	return &after
 }
 
 func (p *planner) afterUpgrade(step *graph.Step) {
@@ -127,8 +158,11 @@ func (p *planner) upgradeControlPlane(version string) task {
 	}
 }
 
-// hopAddons moves our add-ons to a Kubernetes version. installed carries their versions from hop to hop.
-func (p *planner) hopAddons(ctx context.Context, kubernetes string, last bool, installed map[string]string) (changes []plan.Change, tasks []task) {
+// hopAddons moves our add-ons to a Kubernetes version, and marks each as having had its turn.
+func (p *planner) hopAddons(ctx context.Context, kubernetes string, last bool) hop {
+	h := hop{reason: "the managed add-ons stay as they are, and are marked as fit for"}
+	// A pinned add-on cannot move by itself, so its mark is not worth a step of its own.
+	needed := kubernetes != p.observedVersion()
 	for _, a := range p.spec.Addons {
 		l := byID(p.children.addons, a.Name)
 		if l == nil || !p.owns(l.tags) || l.deleting || l.v.Status == ekstypes.AddonStatusCreateFailed {
@@ -137,18 +171,52 @@ func (p *planner) hopAddons(ctx context.Context, kubernetes string, last bool, i
 		if chosenFor := l.tags[tagKubernetes]; minor(chosenFor) >= minor(kubernetes) || chosenFor == "" && kubernetes == p.observedVersion() {
 			continue
 		}
-		from := cmp.Or(installed[a.Name], deref(l.v.AddonVersion))
+		from := cmp.Or(p.addonsAfterHops[a.Name], deref(l.v.AddonVersion))
 		to := cmp.Or(versionFor(p.addonVersions(ctx, a.Name, kubernetes), a.Version, from), from)
-		installed[a.Name] = to
-		changes = append(changes, changed(a.Name, from, to)...)
-		tasks = append(tasks, func(ctx context.Context, report report) error {
-			return retry(ctx, report, func() error { return p.moveAddon(ctx, report, a, to, kubernetes, last) })
+		needed = needed || from != to || a.Version == ""
+		if from != to {
+			p.addonsAfterHops[a.Name] = to
+			h.reason = "the managed add-ons move to"
+			h.effects = append(h.effects, addonEffects(a.Name, changed("version", from, to))...)
+		}
+		h.changes = slices.Concat(h.changes, changed(a.Name, from, to), added(a.Name+".tags."+tagKubernetes, kubernetes))
+		// The blueprint's values were checked against the last version's schema only. The add-on's own step shows how they differ.
+		withValues := last && valuesDiffer(a, l.v)
+		h.tasks = append(h.tasks, func(ctx context.Context, report report) error {
+			return retry(ctx, report, func() error { return p.moveAddon(ctx, report, a, to, kubernetes, withValues) })
 		})
 	}
-	return changes, tasks
+	if !needed {
+		return hop{}
+	}
+	return h
 }
 
-func (p *planner) moveAddon(ctx context.Context, report report, a Addon, version, kubernetes string, last bool) error {
+// valuesDiffer leaves values that cannot be worked out to checkAddon.
+func valuesDiffer(a Addon, v ekstypes.Addon) bool {
+	values, err := a.configuration()
+	return err == nil && len(documentChanges("", deref(v.ConfigurationValues), values, false)) > 0
+}
+
+// checkProxySkew warns of a kube-proxy that the run leaves at another minor version than the control plane, as a pin does.
+func (p *planner) checkProxySkew() {
+	const proxy = "kube-proxy"
+	version, at := cmp.Or(p.addonsAfterHops[proxy], p.installedVersion(proxy)), p.b.Position(in("version")...)
+	fix := "have whoever manages that add-on update it"
+	l := byID(p.children.addons, proxy)
+	if i := slices.IndexFunc(p.spec.Addons, func(a Addon) bool { return a.Name == proxy }); i >= 0 && (l == nil || p.owns(l.tags) || p.spec.Adopt) {
+		version, at = cmp.Or(p.spec.Addons[i].Version, version), p.spec.Addons[i].Position
+		fix = "raise the add-on's version; if slipway.lock pins it, run slipway lock --update " + p.spec.Addons[i].Addon
+	}
+	numbers := digits.FindAllString(version, 2)
+	if runs := strings.Join(numbers, "."); minor(runs) > 0 && minor(runs) < minor(p.targetVersion()) {
+		p.findings = append(p.findings, diag.Warningf(diag.VersionMismatch, at,
+			"kube-proxy stays at %s, behind the control plane's Kubernetes %s: a skew of %s", version, p.targetVersion(),
+			count(minor(p.targetVersion())-minor(runs), "minor version")).WithFix("%s", fix))
+	}
+}
+
+func (p *planner) moveAddon(ctx context.Context, report report, a Addon, version, kubernetes string, withValues bool) error {
 	r := resource[ekstypes.Addon]{what: "add-on " + a.Name, find: withName(p.findAddon, a.Name), limit: addonLimit}
 	l, err := r.await(ctx, report, nil, func(v ekstypes.Addon) (string, error) {
 		return waitIf(v.Status == ekstypes.AddonStatusUpdating, "add-on "+a.Name+" is being updated"), nil
@@ -158,8 +226,7 @@ func (p *planner) moveAddon(ctx context.Context, report report, a Addon, version
 	}
 	if deref(l.v.AddonVersion) != version {
 		input := eks.UpdateAddonInput{AddonVersion: &version, ConfigurationValues: l.v.ConfigurationValues, ServiceAccountRoleArn: l.v.ServiceAccountRoleArn}
-		// The blueprint's values were checked against the last version's schema only.
-		if last {
+		if withValues {
 			values, err := a.configuration()
 			if err != nil {
 				return err
@@ -174,9 +241,10 @@ func (p *planner) moveAddon(ctx context.Context, report report, a Addon, version
 }
 
 // hopNodes brings every managed group of ours level with the control plane, as EKS demands before the next hop.
-func (p *planner) hopNodes(version string, between bool) (changes []plan.Change, tasks []task) {
+func (p *planner) hopNodes(version string) hop {
+	h := hop{reason: "the node groups move to"}
 	for _, l := range p.children.nodeGroups {
-		from, name := deref(l.v.Version), strings.TrimPrefix(l.key(), nodeGroupKey(""))
+		from, name := cmp.Or(p.nodesAfterHops[l.id], deref(l.v.Version)), strings.TrimPrefix(l.key(), nodeGroupKey(""))
 		if !p.owns(l.tags) || l.deleting || minor(from) >= minor(version) || l.v.Status == ekstypes.NodegroupStatusCreateFailed {
 			continue
 		}
@@ -185,22 +253,22 @@ func (p *planner) hopNodes(version string, between bool) (changes []plan.Change,
 				"node group %s has its own image, so Slipway cannot take it through Kubernetes %s", name, version)
 			continue
 		}
-		if between {
-			from = versionOf(minor(version) - 1)
-		}
-		changes = append(changes, changed(l.id, from, version)...)
-		tasks = append(tasks, func(ctx context.Context, report report) error {
+		force := p.b.Cluster.NodeGroups[name].Update.Force
+		p.nodesAfterHops[l.id] = version
+		h.changes = append(h.changes, changed(l.id, from, version)...)
+		h.effects = append(h.effects, replacesNodes(nodeGroupSizes(l.v).desired, l.id, l.v.UpdateConfig, force)...)
+		h.tasks = append(h.tasks, func(ctx context.Context, report report) error {
 			r := resource[ekstypes.Nodegroup]{what: l.String(), find: withName(p.findNodeGroup, l.id), limit: 3 * eksLimit}
 			return retry(ctx, report, func() error {
 				now, err := r.await(ctx, report, nil, nodeGroupBusy)
 				if err != nil || minor(deref(now.v.Version)) >= minor(version) {
 					return err
 				}
-				return p.rollNodeGroup(ctx, report, l.id, eks.UpdateNodegroupVersionInput{Version: &version, Force: p.b.Cluster.NodeGroups[name].Update.Force})
+				return p.rollNodeGroup(ctx, report, l.id, eks.UpdateNodegroupVersionInput{Version: &version, Force: force})
 			})
 		})
 	}
-	return changes, tasks
+	return h
 }
 
 // supportEnds returns the last days of standard and of extended support, where they are known.

@@ -3,6 +3,7 @@ package cloud
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
@@ -82,7 +83,8 @@ func (p *planner) planVPC() {
 		p.immutable(in("network", "cidr"), deref(observed.v.CidrBlock), cidr)
 	}
 	decide(p, resource[vpcInfo]{
-		key: vpcKey, what: "the VPC", tags: tags{"Name": p.b.Name}, fields: changed("cidr", "", cidr),
+		key: vpcKey, what: "the VPC", tags: tags{"Name": p.b.Name},
+		fields:   slices.Concat(added("cidr", cidr), added("podCidr", n.PodCIDR), addedIf("ipv6", ipv6), added("dnsSupport", true), added("dnsHostnames", true)),
 		observed: observed, find: withKey(p.findVPCs, vpcKey), onRead: func(v vpcInfo) { p.vpc.Store(&v) },
 		create: func(ctx context.Context, t tags) error {
 			return errOf(p.ec2.CreateVpc(ctx, &ec2.CreateVpcInput{
@@ -112,6 +114,10 @@ func (p *planner) planVPC() {
 				associate(changed("ipv6", false, true), ec2.AssociateVpcCidrBlockInput{AmazonProvidedIpv6CidrBlock: &ipv6})
 			}
 			return edits, nil
+		},
+		// A range that the blueprint has gained is a change, and no trouble.
+		trouble: func(v vpcInfo) string {
+			return waitIf(v.State != ec2types.VpcStateAvailable, "the VPC is "+string(v.State))
 		},
 		notReady: func(v vpcInfo) (string, error) {
 			noPodRange := n.PodCIDR != "" && v.rangeState(n.PodCIDR) != ec2types.VpcCidrBlockStateCodeAssociated
@@ -144,7 +150,8 @@ func (p *planner) planSubnet(tier string, slot int, zone string) {
 		extra[tagDiscovery] = p.b.Name
 	}
 	decide(p, resource[ec2types.Subnet]{
-		key: key, what: "the " + tier + " subnet in " + zone, tags: extra, fields: changed("cidr", "", cidr),
+		key: key, what: "the " + tier + " subnet in " + zone, tags: extra,
+		fields:   slices.Concat(added("cidr", cidr), addedIf("ipv6", ipv6), addedIf("mapPublicIpOnLaunch", tier == public)),
 		observed: byKey(p.network.subnets, key), find: withKey(p.findSubnets, key),
 		create: func(ctx context.Context, t tags) error {
 			input := &ec2.CreateSubnetInput{

@@ -73,7 +73,9 @@ func publishHazards(hazards []plan.Hazard, masker *secret.Masker) []plan.Hazard 
 	shown := []plan.Hazard{}
 	for _, kind := range plan.HazardKinds() {
 		for _, h := range hazards {
-			if h.Kind == kind {
+			// Several steps may have one cause.
+			repeated := slices.ContainsFunc(shown, func(other plan.Hazard) bool { return other.Message == masker.Text(h.Message) })
+			if h.Kind == kind && !repeated {
 				shown = append(shown, plan.Hazard{Kind: kind, Message: masker.Text(h.Message), Objects: maskAll(masker, h.Objects), Fix: masker.Text(h.Fix)})
 			}
 		}

@@ -62,6 +62,10 @@ func (r Request) Target(c connect.Clients, hold bool) (Target, error) {
 		note("The cluster stays at Kubernetes %s, since only some add-ons were asked for.", current)
 	case upgrade:
 		minor = declared
+	case declared > current && r.Base.Cluster.Existing:
+		t.Findings = append(t.Findings, diag.Warningf(diag.VersionMismatch, r.Base.Position("cluster", "version"),
+			"the blueprint says %s and the cluster runs %s, which is what is checked: Slipway does not upgrade an existing cluster", MinorText(declared), MinorText(current)).
+			WithFix("whoever manages the cluster must upgrade its control plane and nodes; then run up, which moves the EKS add-ons that are not pinned, such as kube-proxy"))
 	case declared != 0 && declared != current:
 		t.Findings = append(t.Findings, diag.Warningf(diag.VersionMismatch, r.Base.Position("cluster", "version"),
 			"the blueprint says %s and the cluster runs %s, which is what is checked", MinorText(declared), MinorText(current)).
