@@ -42,11 +42,11 @@ func clusterExposure(b *blueprint.Blueprint, has clusterConfig) []plan.Hazard {
 	)
 }
 
-// writtenOff tells a switch that a file sets to false from one that it leaves out.
+// writtenOff is for a switch that is off. It tells one that a file sets so, itself or through a reference, from one that it leaves out.
 func writtenOff(b *blueprint.Blueprint, path []string) bool {
-	text, _ := b.Written(path...)
-	on, valid := yamldoc.Bool(text)
-	return valid && !on
+	text, written := b.Written(path...)
+	on, _ := yamldoc.Bool(text)
+	return written && !on
 }
 
 // retentionExposure is for a log group that keeps its entries longer than it will.

@@ -49,3 +49,10 @@ func TestFaultsLostRepliesAndThrottling(t *testing.T) {
 		}
 	}
 }
+
+func TestFaultsSixtySequences(t *testing.T) {
+	t.Parallel()
+	for seed := range uint64(60) {
+		checkSequence(t, seed)
+	}
+}

@@ -130,7 +130,7 @@ func (p *planner) maskUserData(g group, text string) string {
 	if written, _ := p.b.Written(in("nodeGroups", g.name, "userData")...); envReference.MatchString(written) {
 		known, lines := strings.Split(written+"\n"+ours, "\n"), strings.Split(text, "\n")
 		for i, line := range lines {
-			if !slices.Contains(known, line) {
+			if line != "" && !slices.Contains(known, line) {
 				lines[i] = secret.Mask
 			}
 		}
