@@ -43,6 +43,7 @@ const (
 	ChoiceNeeded       Code = "choice-needed"
 	PublicBalancer     Code = "public-balancer"
 	NotEnforced        Code = "not-enforced"
+	OrphanedObjects    Code = "orphaned-objects"
 )
 
 // Codes returns every finding code. A later release may have more.
@@ -52,6 +53,6 @@ func Codes() []Code {
 		DeprecatedAPI, MissingCRD, UnknownField, InvalidObject, InvalidValue, InvalidPatch, UnknownValue, ChangedNumber, VersionMismatch,
 		VersionSupport, Unschedulable, PlacementMissed, NoStorageClass, UnboundIdentity, ReleaseTooLarge, Conflict, Cycle, NotOwned,
 		ImmutableField, OtherCluster, StoredVersionInUse, Retired, GitOpsDiffers, GitOpsUnsupported, SecretExposed, StandIn,
-		UnsafeGrant, ChoiceNeeded, PublicBalancer, NotEnforced,
+		UnsafeGrant, ChoiceNeeded, PublicBalancer, NotEnforced, OrphanedObjects,
 	}
 }

@@ -108,6 +108,9 @@ type Part struct {
 	After []string `json:"after,omitempty"`
 	// Provides lists the API groups that the part brings, so that a check can name it for a missing kind.
 	Provides []string `json:"provides,omitempty"`
+	// Duties say what the part does for running workloads, so that its removal is a hazard while they rely on it.
+	// A chart's CSIDriver, IngressClass and GatewayClass objects need not be listed.
+	Duties []Duty `json:"duties,omitempty"`
 	// RuntimeKinds are the kinds, as group/version/Kind, whose CRDs no render shows because
 	// a controller, a hook or EKS creates them.
 	RuntimeKinds []string `json:"runtimeKinds,omitempty"`

@@ -117,6 +117,7 @@ func (v *validator) option(at []string, o Option) {
 }
 
 func (v *validator) part(at []string, p Part) {
+	v.duties(under(at, "duties"), p.Duties)
 	if p.sources() > 1 {
 		v.fail(at, "make each a component", "chart, eks and manifests exclude each other")
 	}

@@ -50,6 +50,14 @@ func controllerOf(service map[string]any, fallback controller) controller {
 	return fallback
 }
 
+// OfAWSController reports whether the AWS Load Balancer Controller makes a Service's load balancer.
+func OfAWSController(service map[string]any) bool {
+	return controllerOf(service, builtIn) == awsController
+}
+
+// OfAutoMode reports whether Auto Mode makes a Service's load balancer.
+func OfAutoMode(service map[string]any) bool { return controllerOf(service, builtIn) == autoMode }
+
 // scheme returns the scheme that a controller reads from annotations, or "" if they leave it to its default.
 func (c controller) scheme(e resolve.Exposure) string {
 	switch {

@@ -16,6 +16,7 @@ import (
 	"github.com/eks-slipway/slipway/blueprint"
 	"github.com/eks-slipway/slipway/internal/catalog"
 	"github.com/eks-slipway/slipway/internal/chart"
+	"github.com/eks-slipway/slipway/internal/cloud"
 	"github.com/eks-slipway/slipway/internal/kube"
 )
 
@@ -34,7 +35,9 @@ type pool struct {
 	name   string
 	labels map[string]string
 	// open reports whether the nodes may have a label beyond those, with any value.
-	open         func(key string) bool
+	open func(key string) bool
+	// among holds the labels whose value is one of a few.
+	among        map[string][]string
 	taints       []corev1.Taint
 	size         amounts
 	count, zones int
@@ -60,17 +63,8 @@ func chosenOnDemand(key string) bool {
 func (r *run) pools() []pool {
 	var pools []pool
 	for _, shape := range r.Shapes {
-		p := pool{
-			name: shape.Name, labels: shape.Labels, open: setAtLaunch, count: shape.Desired, zones: shape.Zones,
-			size: amounts{shape.MilliCPU, shape.MemoryMiB, shape.MaxPods}, fargate: shape.Fargate,
-		}
-		for _, t := range shape.Taints {
-			p.taints = append(p.taints, corev1.Taint{Key: t.Key, Value: t.Value, Effect: corev1.TaintEffect(t.Effect)})
-		}
-		switch {
-		case shape.Fargate != nil || shape.Labels["karpenter.sh/nodepool"] != "":
-			p.count, p.open = unlimited, chosenOnDemand
-		case r.has(catalog.NodeAutoscaler):
+		p := shapePool(shape)
+		if p.count != unlimited && r.has(catalog.NodeAutoscaler) {
 			p.count = shape.Max
 		}
 		pools = append(pools, p)
@@ -93,6 +87,20 @@ func (r *run) pools() []pool {
 	return pools
 }
 
+func shapePool(shape cloud.Shape) pool {
+	p := pool{
+		name: shape.Name, labels: shape.Labels, open: setAtLaunch, count: shape.Desired, zones: shape.Zones,
+		size: amounts{shape.MilliCPU, shape.MemoryMiB, shape.MaxPods}, fargate: shape.Fargate,
+	}
+	for _, t := range shape.Taints {
+		p.taints = append(p.taints, corev1.Taint{Key: t.Key, Value: t.Value, Effect: corev1.TaintEffect(t.Effect)})
+	}
+	if shape.Fargate != nil || shape.Labels["karpenter.sh/nodepool"] != "" {
+		p.count, p.open = unlimited, chosenOnDemand
+	}
+	return p
+}
+
 // convert leaves what is wrong with an object to the check of objects.
 func convert[T any](raw map[string]any) (T, bool) {
 	var typed T
@@ -111,9 +119,11 @@ func nodePool(o *chart.Object) pool {
 	p := pool{name: o.Name, labels: map[string]string{"karpenter.sh/nodepool": o.Name}, taints: template.Spec.Taints, count: unlimited}
 	maps.Copy(p.labels, template.Metadata.Labels)
 	var required []string
+	p.among = map[string][]string{}
 	for _, requirement := range template.Spec.Requirements {
-		if required = append(required, requirement.Key); requirement.Operator == corev1.NodeSelectorOpIn && len(requirement.Values) == 1 {
-			p.labels[requirement.Key] = requirement.Values[0]
+		required = append(required, requirement.Key)
+		if requirement.Operator == corev1.NodeSelectorOpIn && len(requirement.Values) > 0 {
+			p.among[requirement.Key] = requirement.Values
 		}
 	}
 	p.open = func(key string) bool {
@@ -156,8 +166,7 @@ func (p pool) refuses(w workload) string {
 		}
 	}
 	for _, taint := range p.taints {
-		tolerated := slices.ContainsFunc(w.pod.Spec.Tolerations, func(t corev1.Toleration) bool { return t.ToleratesTaint(klog.Logger{}, &taint, true) })
-		if !tolerated && taint.Effect != corev1.TaintEffectPreferNoSchedule {
+		if !w.tolerates(taint) && taint.Effect != corev1.TaintEffectPreferNoSchedule {
 			return "has the taint " + taint.ToString()
 		}
 	}
@@ -181,13 +190,24 @@ func (p pool) unmet(selector *corev1.NodeSelector) (why string) {
 }
 
 func (p pool) meets(requirement corev1.NodeSelectorRequirement) bool {
+	if values, limited := p.among[requirement.Key]; limited {
+		return slices.ContainsFunc(values, func(value string) bool { return holds(requirement, map[string]string{requirement.Key: value}) })
+	}
 	if _, known := p.labels[requirement.Key]; !known && p.open(requirement.Key) {
 		return true
 	}
+	return holds(requirement, p.labels)
+}
+
+func holds(requirement corev1.NodeSelectorRequirement, labels map[string]string) bool {
 	terms := []corev1.NodeSelectorTerm{{MatchExpressions: []corev1.NodeSelectorRequirement{requirement}}}
 	matches, err := nodeaffinity.NewLazyErrorNodeSelector(&corev1.NodeSelector{NodeSelectorTerms: terms}).
-		Match(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Labels: p.labels}})
+		Match(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Labels: labels}})
 	return matches || err != nil
+}
+
+func (w workload) tolerates(taint corev1.Taint) bool {
+	return slices.ContainsFunc(w.pod.Spec.Tolerations, func(t corev1.Toleration) bool { return t.ToleratesTaint(klog.Logger{}, &taint, true) })
 }
 
 func (w workload) selectedBy(selector blueprint.FargateSelector) bool {

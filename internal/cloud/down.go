@@ -79,10 +79,12 @@ func (k resourceType) deletedAfter() []resourceType {
 func (p *planner) unusedStepID(o *object) graph.ID {
 	id := graph.AWS.ID(o.key())
 	if p.graph.Step(id) != nil {
-		id.Key += "/old-" + digest(6, o.id)
+		id.Key = oldKey(o)
 	}
 	return id
 }
+
+func oldKey(o *object) string { return o.key() + "/old-" + digest(6, o.id) }
 
 // addFor adds the step of an object that the blueprint does not want. The reason follows the object's name.
 func (p *planner) addFor(o *object, action plan.Action, reason string) *graph.Step {

@@ -46,6 +46,8 @@ type pass struct {
 	holdVersion, skipAWS bool
 	// dryRuns has what would change sent as a dry run first.
 	dryRuns bool
+	// skipHazards is for a plan that nobody will approve.
+	skipHazards bool
 	// earlier is the last observation of this run. Its render and its checks are used again if they still hold.
 	earlier observation
 }

@@ -80,7 +80,11 @@ func planUp(ctx context.Context, s *session.Session, how pass) (*proposal, error
 		return nil, clients.Unreachable
 	}
 	p.merge(decisions)
-	return p, p.narrow(decisions)
+	whole := p.graph
+	if err := p.narrow(decisions); err != nil || how.skipHazards {
+		return p, err
+	}
+	return p, p.findHazards(ctx, s.Source, whole, decisions)
 }
 
 // changesAccess reports whether AWS's steps change anything that the way to the API server depends on.

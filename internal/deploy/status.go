@@ -32,7 +32,7 @@ type Resource struct {
 
 // Status plans without dry runs. Findings that would refuse up are part of the report, and no error.
 func Status(ctx context.Context, s *session.Session) (*Report, error) {
-	p, err := planUp(ctx, s, pass{})
+	p, err := planUp(ctx, s, pass{skipHazards: true})
 	findings, refused := errors.AsType[diag.Findings](err)
 	switch {
 	case refused && p == nil:

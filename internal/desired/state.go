@@ -118,7 +118,7 @@ func (s *State) Keeps(id graph.ID) bool {
 func (s *State) Note(u *render.Unit) release.Note {
 	note := release.Note{
 		Addon: u.Addon, Key: u.Key, Digest: u.Digest, TimeoutSeconds: int(u.Timeout.Seconds()),
-		CRDs: chart.CRDNames(u.CRDs), Source: s.File, MadeCluster: s.Base.Cluster.Managed(),
+		CRDs: chart.CRDNames(u.CRDs), Source: s.File, MadeCluster: s.Base.Cluster.Managed(), Implied: u.EnabledFor != "",
 	}
 	for _, other := range s.Result.Before(u) {
 		note.Needs = append(note.Needs, other.Key)

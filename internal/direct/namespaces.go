@@ -60,13 +60,25 @@ func relabel(live map[string]any, want map[string]string, drop []string) *cluste
 		}
 	}
 	for _, key := range slices.Sorted(maps.Keys(patch)) {
-		step.Changes = append(step.Changes, plan.Change{Object: ref.String(), Field: "metadata.labels[" + key + "]", From: have[key], To: want[key]})
+		step.Changes = append(step.Changes, plan.Change{Object: ref.String(), Field: labelField(key), From: have[key], To: want[key]})
 	}
 	if len(patch) > 0 {
 		step.Set(plan.Update, "its labels differ")
 		step.Ops = []graph.Op{labelNamespace{Ref: ref, Labels: patch}}
 	}
 	return step
+}
+
+func labelField(key string) string { return "metadata.labels[" + key + "]" }
+
+// Relabels reports whether a namespace's step changes one of its labels, and to what. The value is empty for a label that is dropped.
+func Relabels(step *graph.Step, key string) (value string, changes bool) {
+	for _, c := range step.Changes {
+		if c.Field == labelField(key) {
+			return c.To, true
+		}
+	}
+	return "", false
 }
 
 // formerNamespaces decides the steps that drop our labels from the namespaces that the blueprint no longer has.

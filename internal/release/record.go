@@ -34,6 +34,8 @@ type Note struct {
 	// Needs are the keys of the components that went first, and so are removed after this one.
 	Needs []string `json:"needs,omitempty"`
 	Roles []string `json:"roles,omitempty"`
+	// Implied is set if the blueprint did not list the add-on, and had it only for another's sake.
+	Implied bool `json:"implied,omitempty"`
 	// Digest is that of the repeatable render.
 	Digest string `json:"digest"`
 	// Revision differs from the record's own when someone else made the record from an older one.

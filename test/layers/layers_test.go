@@ -23,6 +23,7 @@ func layers() [][]string {
 		{"."},
 		{"internal/importer"},
 		{"internal/deploy", "internal/inspect"},
+		{"internal/hazard"},
 		{"internal/direct", "internal/gitops/delivery"},
 		{"internal/cluster"},
 		{"internal/session"},
@@ -63,7 +64,7 @@ func refusal(from, to string) string {
 		return "imports point down"
 	case layerOf(from) == layerOf("internal/direct") && layerOf(to) == layerOf(from):
 		return "direct delivery and GitOps meet only through the data of internal/cluster"
-	case within(from, "internal/cli") && within(to, "internal/deploy", "internal/inspect", "internal/direct", "internal/gitops", "internal/cluster",
+	case within(from, "internal/cli") && within(to, "internal/deploy", "internal/inspect", "internal/hazard", "internal/direct", "internal/gitops", "internal/cluster",
 		"internal/session", "internal/desired", "internal/connect", "internal/cloud", "internal/release", "internal/chart", "internal/kube", "internal/render", "internal/resolve", "internal/check"):
 		return "the CLI works through the library, as any program must"
 	}

@@ -14,6 +14,7 @@ options:
 components:
   - name: driver
     eks: {name: aws-ebs-csi-driver}
+    duties: [volumes/ebs.csi.aws.com]
     namespace: kube-system
     after: [snapshot-controller]
     placement:

@@ -11,6 +11,7 @@ roles: [volume-driver]
 components:
   - name: driver
     eks: {name: aws-efs-csi-driver}
+    duties: [volumes/efs.csi.aws.com]
     namespace: kube-system
     placement:
       nodeSelector: [controller.nodeSelector]

@@ -9,6 +9,7 @@ example:
   options: {buckets: [training-data]}
 roles: [volume-driver]
 eks: {name: aws-fsx-csi-driver}
+duties: [volumes/fsx.csi.aws.com]
 namespace: kube-system
 placement:
   nodeSelector: [controller.nodeSelector]

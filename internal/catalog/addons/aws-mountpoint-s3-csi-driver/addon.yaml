@@ -10,6 +10,7 @@ options:
 example:
   options: {buckets: [training-data]}
 eks: {name: aws-mountpoint-s3-csi-driver}
+duties: [volumes/s3.csi.aws.com]
 namespace: kube-system
 values:
   node: {tolerateAllTaints: true}

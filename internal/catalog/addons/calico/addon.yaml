@@ -24,6 +24,7 @@ components:
     release: calico
     needs: [calico/crds]
     provides: [projectcalico.org]
+    duties: [network/calico]
     runtimeKinds:
       - projectcalico.org/v3/FelixConfiguration
       - projectcalico.org/v3/GlobalNetworkPolicy

@@ -18,6 +18,7 @@ chart:
   tested: 1.20.0
 namespace: kube-system
 provides: [cilium.io]
+duties: [network/cilium]
 runtimeKinds:
   - cilium.io/v2/CiliumClusterwideNetworkPolicy
   - cilium.io/v2/CiliumNetworkPolicy

@@ -3,6 +3,7 @@ homepage: https://coredns.io
 inAutoMode: true
 roles: [core]
 eks: {name: coredns}
+duties: [dns]
 namespace: kube-system
 wiring:
   - when: {cluster.fargateOnly: "true"}

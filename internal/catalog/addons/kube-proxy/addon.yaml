@@ -3,4 +3,5 @@ homepage: https://docs.aws.amazon.com/eks/latest/userguide/managing-kube-proxy.h
 inAutoMode: true
 roles: [core]
 eks: {name: kube-proxy, beforeNodes: true}
+duties: [proxy]
 namespace: kube-system

@@ -6,6 +6,7 @@ roles: [core]
 options:
   networkPolicy: {type: bool, description: Enforce NetworkPolicy objects}
 eks: {name: vpc-cni, beforeNodes: true}
+duties: [network/vpc-cni]
 namespace: kube-system
 provides: [crd.k8s.amazonaws.com]
 runtimeKinds: [crd.k8s.amazonaws.com/v1alpha1/ENIConfig]

@@ -1,0 +1,246 @@
+package hazard
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+
+	"github.com/eks-slipway/slipway/internal/catalog"
+	"github.com/eks-slipway/slipway/internal/check"
+	"github.com/eks-slipway/slipway/internal/cloud"
+	"github.com/eks-slipway/slipway/internal/kube"
+	"github.com/eks-slipway/slipway/plan"
+)
+
+const (
+	karpenterGroup = "karpenter.sh"
+	poolLabel      = "karpenter.sh/nodepool"
+)
+
+func isNodePool(ref kube.Ref) bool { return ref.Is(karpenterGroup, "NodePool") }
+
+// refuge is compute that is there after the run.
+type refuge struct {
+	check.Refuge
+	name string
+}
+
+// compute returns a hazard if the last compute goes, or else if some pods have nowhere to go.
+func (d *decider) compute() []plan.Hazard {
+	if !d.movesPods() {
+		return nil
+	}
+	karpenterGoes := d.loses(catalog.Nodes)
+	refuges := d.standingRefuges()
+	lasts := len(refuges) > 0 || slices.ContainsFunc(d.Compute, func(c cloud.Compute) bool { return c.Lasts }) || slices.ContainsFunc(d.pods, d.staysOnFargate)
+	// An autoscaler is a pod too, and adds nodes only while it has one.
+	if lasts {
+		refuges = append(refuges, d.emptyGroups()...)
+	}
+	if lasts && !karpenterGoes && d.karpenterRuns(refuges) {
+		refuges = append(refuges, d.nodePools(false)...)
+	}
+	ended := d.ended()
+	if lasts || len(ended) == 0 {
+		return d.stranded(refuges, karpenterGoes)
+	}
+	workloads := d.workloads(func(p pod) bool { return !p.fixed })
+	message := fmt.Sprintf("the last compute goes with %s, so no pod can run", all(ended))
+	if len(workloads) > 0 {
+		message += ", which stops " + few(workloads)
+	}
+	if len(d.nodePools(false)) > 0 {
+		message += "; Karpenter's node pools are no help, since Karpenter itself would have no node"
+	}
+	return []plan.Hazard{{
+		Kind: plan.Outage, Message: message, Objects: slices.Concat(ended, workloads),
+		Fix: "keep a node group with at least one node, a Fargate profile or Auto Mode in the blueprint",
+	}}
+}
+
+// staysOnFargate finds the profiles of a cluster that is someone else's, which AWS is not asked for.
+func (d *decider) staysOnFargate(p pod) bool {
+	return len(d.Compute) == 0 && kube.LabelsOf(d.nodeOf(p))[computeTypeLabel] == "fargate"
+}
+
+// ended names the compute that can run pods now, and goes.
+func (d *decider) ended() []string {
+	var names []string
+	for _, c := range d.Compute {
+		if c.Runs && c.Fate == cloud.Ended {
+			names = append(names, c.Name)
+		}
+	}
+	for _, pool := range d.liveOf(karpenterGroup, "NodePool") {
+		if d.goes(kube.RefOf(pool)) {
+			names = append(names, kube.RefOf(pool).String())
+		}
+	}
+	if d.HadAutoMode && !d.AutoMode {
+		names = append(names, "Auto Mode")
+	}
+	return sorted(names)
+}
+
+// groupOf returns the compute in AWS that a node belongs to. It is the zero one for others' nodes and Karpenter's.
+func (d *decider) groupOf(node map[string]any) cloud.Compute {
+	labels, instance := kube.LabelsOf(node), path.Base(kube.Text(node, "spec", "providerID"))
+	for _, c := range d.Compute {
+		managed := c.NodeGroup != "" && c.NodeGroup == labels["eks.amazonaws.com/nodegroup"]
+		builtIn := c.Pool != "" && c.Pool == labels[poolLabel] && labels[computeTypeLabel] == "auto"
+		if managed || builtIn || slices.Contains(c.Instances, instance) {
+			return c
+		}
+	}
+	return cloud.Compute{}
+}
+
+func takesPods(node map[string]any) bool {
+	ready := slices.ContainsFunc(kube.Items(node, "status", "conditions"), func(c map[string]any) bool { return c["type"] == "Ready" && c["status"] == "True" })
+	return ready && kube.Field(node, "spec", "unschedulable") != true && kube.LabelsOf(node)[computeTypeLabel] != "fargate"
+}
+
+// standingRefuges returns the compute that is there after the run, whether or not an autoscaler runs.
+func (d *decider) standingRefuges() []refuge {
+	var refuges, nodes []refuge
+	ready := map[string][]map[string]any{}
+	for _, node := range d.liveOf("", "Node") {
+		c := d.groupOf(node)
+		if !takesPods(node) || kube.LabelsOf(node).Has(poolLabel) {
+			continue
+		}
+		ready[c.Name] = append(ready[c.Name], node)
+		if c.Fate == cloud.Untouched {
+			nodes = append(nodes, refuge{check.NodeRefuge(node), cmp.Or(c.Name, kube.RefOf(node).String())})
+		}
+	}
+	for _, c := range d.Compute {
+		if !c.Lasts || c.After == nil {
+			continue
+		}
+		// The nodes of a group that is complete and stays as it is tell more than its shape, such as their zones.
+		complete := c.Fate == cloud.Untouched && !c.Grows && c.After.Desired > 0 && len(ready[c.Name]) >= c.After.Desired
+		if !complete {
+			refuges = append(refuges, refuge{check.ComputeRefuge(c, addedLabels(c, ready[c.Name])), c.Name})
+		}
+	}
+	if d.AutoMode {
+		refuges = append(refuges, d.nodePools(true)...)
+	}
+	return append(refuges, nodes...)
+}
+
+// addedLabels returns those that all of a managed group's nodes have, though the group does not set them.
+// Whatever put them there will do so for its next nodes too.
+func addedLabels(c cloud.Compute, nodes []map[string]any) map[string]string {
+	if c.NodeGroup == "" || len(nodes) == 0 {
+		return nil
+	}
+	labels := kube.LabelsOf(nodes[0])
+	maps.DeleteFunc(labels, func(key, value string) bool {
+		_, own := c.Labels[key]
+		return own || slices.ContainsFunc(nodes, func(node map[string]any) bool { return kube.LabelsOf(node)[key] != value })
+	})
+	return labels
+}
+
+// emptyGroups returns the groups that have no node until an autoscaler adds one.
+func (d *decider) emptyGroups() []refuge {
+	var refuges []refuge
+	for _, c := range d.Compute {
+		if c.Grows && !c.Lasts {
+			refuges = append(refuges, refuge{check.ComputeRefuge(c, nil), c.Name})
+		}
+	}
+	return refuges
+}
+
+// nodePools returns those that are there after the run: Auto Mode's, or else Karpenter's.
+func (d *decider) nodePools(autoMode bool) []refuge {
+	var refuges []refuge
+	for _, pool := range d.afterOf(karpenterGroup, "NodePool") {
+		ofAutoMode := kube.Text(pool.Data, "spec", "template", "spec", "nodeClassRef", "group") == "eks.amazonaws.com"
+		dropped := ofAutoMode && slices.ContainsFunc(d.Compute, func(c cloud.Compute) bool { return c.Pool == pool.Name && !c.Lasts })
+		if ofAutoMode == autoMode && !dropped {
+			refuges = append(refuges, refuge{check.NodePoolRefuge(pool), pool.String()})
+		}
+	}
+	return refuges
+}
+
+// karpenterRuns reports whether Karpenter keeps a place. It does not run on the nodes that it launches.
+func (d *decider) karpenterRuns(refuges []refuge) bool {
+	own := slices.DeleteFunc(slices.Clone(d.pods), func(p pod) bool {
+		return p.removed || dutyOfWorkload(p.workload, d.live[p.workload.ID()]) != catalog.Nodes
+	})
+	return len(own) == 0 || slices.ContainsFunc(own, func(p pod) bool { return d.displaced(p, false) == "" || d.admits(refuges, p) })
+}
+
+// displaced names what a pod has to leave, or returns "".
+func (d *decider) displaced(p pod, karpenterGoes bool) string {
+	node := d.nodeOf(p)
+	c, labels := d.groupOf(node), kube.LabelsOf(node)
+	for _, profile := range d.Compute {
+		if profile.Profile != "" && profile.Profile == kube.LabelsOf(p.live)["eks.amazonaws.com/fargate-profile"] {
+			c = profile
+		}
+	}
+	pool := kube.Ref{APIVersion: karpenterGroup + "/v1", Kind: "NodePool", Name: labels[poolLabel]}
+	autoMode := labels[computeTypeLabel] == "auto"
+	switch {
+	case c.Fate == cloud.Ended, c.Fate == cloud.Rolled:
+		return c.Name
+	case c.Fate == cloud.Edited && check.ComputeRefuge(c, nil).Evicts(d.mover(p)):
+		return c.Name
+	// Karpenter takes its nodes' role and access entry along.
+	case pool.Name != "" && (d.goes(pool) || autoMode && !d.AutoMode || !autoMode && karpenterGoes):
+		return pool.String()
+	}
+	return ""
+}
+
+// mover returns a pod as its workload will make it next.
+func (d *decider) mover(p pod) check.Mover {
+	var volumes []map[string]any
+	for _, claim := range claimsOf(p) {
+		name := kube.Text(d.live[claim.ID()], "spec", "volumeName")
+		volumes = append(volumes, d.live[kube.Core("PersistentVolume", "", name).ID()])
+	}
+	return check.NewMover(kube.RefOf(p.live).Namespace, p.next, volumes)
+}
+
+// admits gives a pod whose next form is not known the benefit of the doubt. The checks judge the blueprint's own workloads.
+func (d *decider) admits(refuges []refuge, p pod) bool {
+	mover := d.mover(p)
+	return slices.ContainsFunc(refuges, func(r refuge) bool { return p.next == nil || r.Refuses(mover) == "" })
+}
+
+// stranded returns a hazard if some pods must leave their nodes, and no refuge admits them.
+func (d *decider) stranded(refuges []refuge, karpenterGoes bool) []plan.Hazard {
+	var left []string
+	stuck := map[string]pod{}
+	for _, p := range d.pods {
+		if p.removed || p.fixed || p.next == nil {
+			continue
+		}
+		from := d.displaced(p, karpenterGoes)
+		if from != "" && !d.admits(refuges, p) {
+			left = append(left, from)
+			stuck[p.workload.String()] = p
+		}
+	}
+	if len(stuck) == 0 {
+		return nil
+	}
+	workloads := slices.Sorted(maps.Keys(stuck))
+	message := fmt.Sprintf("the pods of %s must leave %s, and have nowhere to go", few(workloads), few(sorted(left)))
+	if len(refuges) > 0 {
+		message += fmt.Sprintf(": for %s, %s %s", workloads[0], refuges[0].name, refuges[0].Refuses(d.mover(stuck[workloads[0]])))
+	}
+	return []plan.Hazard{{
+		Kind: plan.Outage, Message: message, Objects: workloads,
+		Fix: "keep or add compute that fits their selectors, tolerations and volumes, or first move them",
+	}}
+}
