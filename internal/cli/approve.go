@@ -122,16 +122,8 @@ func (a *app) mayAsk(yes bool) bool { return !yes && console.IsTerminal(a.in) }
 
 // consent asks a person to type the name of a cluster whose plan has hazards.
 func (a *app) consent(ctx context.Context, p *plan.Plan) error {
-	question := fmt.Sprintf("%sThis plan has hazards for %s.\nType %q to go on in spite of them: ", a.log.Text().Hazards(p.Hazards), place(p.Target), p.Target.Name)
+	question := fmt.Sprintf("%sThis plan has hazards for %s.\nType %q to go on in spite of them: ", a.log.Text().Hazards(p.Hazards), report.Target(p.Target), p.Target.Name)
 	return a.confirm(ctx, question, func(answer string) bool { return answer == p.Target.Name })
-}
-
-// place names a cluster with where it is.
-func place(t plan.Target) string {
-	if t.KubeContext != "" {
-		return report.OneLine(fmt.Sprintf("%s (context %s)", t.Name, t.KubeContext))
-	}
-	return report.OneLine(fmt.Sprintf("%s (account %s, %s)", t.Name, t.Account, t.Region))
 }
 
 // refusalOf shows what an error of up refuses: a plan with hazards, or what is not in the saved plan. It returns "" for any other error.

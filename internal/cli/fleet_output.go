@@ -82,7 +82,7 @@ func failure(o slipway.Outcome) string {
 func (r *fleetRun) details(t report.Text, o slipway.Outcome) string {
 	switch {
 	case failure(o) != "":
-		return console.Error(r.out, failure(o))
+		return refusalOf(t, o.Plan, o.Err) + console.Error(r.out, failure(o))
 	case o.State != nil && r.is("all"):
 		return statusText(t, o.State, true)
 	case o.State != nil:
@@ -110,7 +110,7 @@ func (r *fleetRun) result(o slipway.Outcome) (word, summary string) {
 		return "interrupted", ""
 	case o.Findings.Err() != nil:
 		return "refused", report.Tally(o.Findings)
-	case o.Err != nil && o.Plan != nil && !o.Ran:
+	case refusalOf(report.Text{}, o.Plan, o.Err) != "", o.Err != nil && o.Plan != nil && !o.Ran:
 		return "refused", ""
 	case o.Err != nil:
 		return "failed", ""

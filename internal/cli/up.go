@@ -49,7 +49,7 @@ the cluster's name. With --plan it asks nothing, and runs only what that plan ha
 			return page.write(name, err)
 		}
 		run := &change{app: a, output: output, yes: *yes, accept: isYes}
-		run.question = func(p *plan.Plan) string { return "Apply this to " + place(p.Target) + "? [y/N] " }
+		run.question = func(p *plan.Plan) string { return "Apply this to " + report.Target(p.Target) + "? [y/N] " }
 		o.ShowSecrets, o.Only, o.Adopt, o.NoWait, o.Confirm = *showSecrets, *only, *adopt, *noWait, run.confirm
 		o.Regenerate, o.Allow = *regenerate, allow.kinds
 		if a.mayAsk(*yes) {

@@ -133,7 +133,7 @@ func (f forecast) changes(key string, fields ...string) bool {
 
 func (g group) key() string {
 	if g.SelfManaged {
-		return "self-managed/" + g.name
+		return asgKey(g.name)
 	}
 	return nodeGroupKey(g.name)
 }

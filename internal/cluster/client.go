@@ -23,8 +23,8 @@ type Client struct {
 	Source   *desired.Source
 	// Say tells the user something that belongs to no step.
 	Say func(string)
-	// Revise gets approval for steps that are decided again while the plan runs.
-	Revise func(context.Context, *desired.State, ...*graph.Step) error
+	// Revise gets approval for a step that is decided again while the plan runs.
+	Revise func(context.Context, *graph.Step) error
 }
 
 // Op is an operation on the cluster.

@@ -8,7 +8,6 @@ import (
 
 	"github.com/eks-slipway/slipway/internal/cluster"
 	"github.com/eks-slipway/slipway/internal/connect"
-	"github.com/eks-slipway/slipway/internal/desired"
 	"github.com/eks-slipway/slipway/internal/gitops/delivery"
 	"github.com/eks-slipway/slipway/internal/graph"
 	"github.com/eks-slipway/slipway/internal/session"
@@ -48,7 +47,9 @@ type executor struct {
 func newExecutor(s *session.Session, o *observation, r *review, shown bool) *executor {
 	e := &executor{session: s, planned: o, review: r}
 	if o.live != nil && o.live.cluster != nil {
-		o.live.cluster.Revise = r.revise
+		o.live.cluster.Revise = func(ctx context.Context, step *graph.Step) error {
+			return r.revise(ctx, o.state, []*graph.Step{step}, nil)
+		}
 	}
 	if o.live != nil {
 		e.engine = delivery.NewRunner(o.live.engine, o.state, o.live.gitops, shown)
@@ -108,7 +109,7 @@ func (e *executor) recheck(ctx context.Context, report graph.Report) error {
 			return fmt.Errorf("the real cluster needs the step %s, which was not in the plan; run up again", step.ID)
 		}
 	}
-	if err := e.approve(ctx, o.state, decisions); err != nil {
+	if err := e.approve(ctx, o, decisions); err != nil {
 		return err
 	}
 	if len(decisions.Removals) > 0 && planned.live == nil {
@@ -119,18 +120,24 @@ func (e *executor) recheck(ctx context.Context, report graph.Report) error {
 }
 
 // approve has the recheck's decisions approved, for those steps that are to carry them out.
-func (e *executor) approve(ctx context.Context, state *desired.State, decisions cluster.Decisions) error {
-	var steps []*graph.Step
+func (e *executor) approve(ctx context.Context, o *observation, decisions cluster.Decisions) error {
+	p := &proposal{observation: o, graph: &graph.Graph{}}
 	for _, step := range decisions.Steps {
 		if planned := e.graph.Step(step.ID); planned != nil && planned.WaitsFor(recheckStep()) {
-			steps = append(steps, &step.Step)
+			p.graph.Add(&step.Step)
 		}
 	}
-	if err := e.review.revise(ctx, state, steps...); err != nil {
+	if e.planned.clients.Unreachable != nil {
+		// The plan could not see what these steps take away. Removals wait for the next run.
+		if err := p.findHazards(ctx, e.session.Source, p.graph, cluster.Decisions{}); err != nil {
+			return err
+		}
+	}
+	if err := e.review.revise(ctx, o.state, p.graph.Steps(), p.hazards); err != nil {
 		return err
 	}
-	for _, step := range steps {
-		if planned := e.graph.Step(step.ID); planned.Action == plan.None {
+	for _, step := range p.graph.Steps() {
+		if planned := e.graph.Step(step.ID); planned.Action == plan.None || planned.Basis.Unseen {
 			planned.Action, planned.Reason = step.Action, step.Reason
 		}
 	}

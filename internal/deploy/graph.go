@@ -34,7 +34,7 @@ func Graph(ctx context.Context, s *session.Session) (*plan.Plan, error) {
 		return nil, err
 	}
 	for _, step := range p.graph.Steps() {
-		step.Changes = nil
+		step.Changes, step.Effects = nil, nil
 	}
 	// The account is only assumed, and no target.
 	o.clients.AWS = nil

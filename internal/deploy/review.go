@@ -36,13 +36,12 @@ func (r *review) propose(ctx context.Context, p *proposal) error {
 	return r.gate.Pass(ctx, next)
 }
 
-// revise returns nil if some steps of a running plan may run as they have been decided again.
-func (r *review) revise(ctx context.Context, state *desired.State, steps ...*graph.Step) error {
+// revise returns nil if some steps of a running plan may run as they have been decided again, with any hazards that came to light.
+func (r *review) revise(ctx context.Context, state *desired.State, steps []*graph.Step, hazards []plan.Hazard) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	next := *r.shown
 	next.Steps = slices.Clone(next.Steps)
-	var hazards []plan.Hazard
 	unseen := slices.ContainsFunc(next.Steps, func(planned plan.Step) bool { return planned.Basis.Unseen })
 	for _, step := range steps {
 		i := slices.IndexFunc(next.Steps, func(planned plan.Step) bool { return planned.ID == step.ID.String() })
@@ -52,9 +51,8 @@ func (r *review) revise(ctx context.Context, state *desired.State, steps ...*gra
 		planned, revised := next.Steps[i], publishStep(step, state, r.masker)
 		revised.Addon, revised.Group, revised.Needs, revised.Why = planned.Addon, planned.Group, planned.Needs, planned.Why
 		next.Steps[i] = revised
-		hazards = append(hazards, step.Hazards...)
 	}
-	next.Hazards = slices.Concat(next.Hazards, publishHazards(hazards, r.masker))
+	next.Hazards = publishHazards(slices.Concat(next.Hazards, hazards), r.masker)
 	if unseen || !approval.Covers(r.shown, &next) {
 		r.shown = &next
 	}

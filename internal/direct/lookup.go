@@ -122,7 +122,7 @@ func (op installAfterLookup) Run(ctx context.Context, planned *cluster.Client, r
 	if len(step.Ops) == 0 {
 		return graph.ErrNeedless
 	}
-	if err := planned.Revise(ctx, op.State, &step.Step); err != nil {
+	if err := planned.Revise(ctx, &step.Step); err != nil {
 		return err
 	}
 	return graph.Executor(c.Execute).RunAll(ctx, step.Ops, report)

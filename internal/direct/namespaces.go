@@ -22,6 +22,7 @@ func (d decider) namespace(n render.Namespace) *cluster.Step {
 		return relabel(live, n.Labels, d.ourLabels(live))
 	}
 	step := cluster.NewStep(graph.Namespace.ID(n.Name), plan.Create, "does not exist")
+	step.AddNamespace(n)
 	step.Ops = []graph.Op{createNamespace{cluster.DefaultLimit, n, live}}
 	return step
 }

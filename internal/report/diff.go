@@ -48,7 +48,7 @@ func diffLines(changes []plan.Change) []diffLine {
 			own, object = valueLines(OneLine(c.Field), c, 1), c.Object
 		}
 		if c.Generated {
-			own[0].Text = strings.TrimRight(own[0].Text, " ") + " (generated, so the run's will differ)"
+			own[0].Text = strings.TrimRight(own[0].Text, " ") + " (generated, so the run's may differ)"
 		}
 		lines = append(lines, own...)
 	}

@@ -75,7 +75,7 @@ func TestChanges(t *testing.T) {
 			equal(t, Text{}.Changes([]plan.Change{{Field: "f", From: c.from, To: c.to}}), c.want)
 		})
 	}
-	equal(t, Text{}.Changes([]plan.Change{{Object: "Job a/b-x7", To: "batch/v1", Generated: true}}), "+ Job a/b-x7 (generated, so the run's will differ)\n")
+	equal(t, Text{}.Changes([]plan.Change{{Object: "Job a/b-x7", To: "batch/v1", Generated: true}}), "+ Job a/b-x7 (generated, so the run's may differ)\n")
 }
 
 func TestAlignTurnsOneIntoTheOther(t *testing.T) {
