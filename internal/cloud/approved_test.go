@@ -80,6 +80,26 @@ func TestAnUpdateNeitherOverwritesNorRecreates(t *testing.T) {
 	w.wantCount("eks:access-entry", entries)
 }
 
+func TestAFailedAddonUpdateIsResumed(t *testing.T) {
+	t.Parallel()
+	values := &source{}
+	w := newWorld(t, header("failed", plain), cloud.Spec{Addons: []cloud.Addon{{Key: "dns", Addon: "dns", Name: "coredns", NoWait: true, Values: values.read}}})
+	w.up()
+	w.intercept(func(any) error { return nil }, func(output any) {
+		if out, ok := output.(*eks.DescribeAddonOutput); ok {
+			out.Addon.Status = ekstypes.AddonStatusUpdateFailed
+		}
+	})
+	if step := stepOf(t, w.steps(), "addon/dns"); !step.Basis.Resumes || shown(step) != "status: UPDATE_FAILED -> ACTIVE\n" {
+		t.Errorf("with nothing else to change, the step is %+v", step)
+	}
+	// The update that failed is still to be made, and is what was approved.
+	values.document = map[string]any{"replicaCount": 3}
+	if step := stepOf(t, w.steps(), "addon/dns"); step.Basis.Resumes || shown(step) != "values.replicaCount:  -> 3\n" || !strings.Contains(step.Trouble, "UPDATE_FAILED") {
+		t.Errorf("with new values, the step is %+v", step)
+	}
+}
+
 var placeholder = regexp.MustCompile(`\\\(new [^)]+\\\)`)
 
 // uncovered says what a step does beyond those that were approved, or returns "".

@@ -17,6 +17,7 @@ import (
 	"github.com/eks-slipway/slipway/internal/cloud"
 	"github.com/eks-slipway/slipway/internal/sandbox/aws/awstest"
 	"github.com/eks-slipway/slipway/internal/sandbox/seam"
+	"github.com/eks-slipway/slipway/plan"
 )
 
 func TestLookAlikesAreLeftAlone(t *testing.T) {
@@ -93,6 +94,11 @@ func TestAFailedNodeGroupIsReplaced(t *testing.T) {
 	err := w.tryUp(t.Context())
 	wantTexts(t, fmt.Sprint(err), "CREATE_FAILED", "not enough free addresses", "the next up replaces it")
 	w.set("nodeGroups: {main: {}}")
+	for _, step := range w.steps() {
+		if step.Action == plan.Delete && (step.Basis.PartOf != "aws/nodegroup/main" || len(step.Effects) > 0 || !strings.Contains(step.Trouble, "CREATE_FAILED")) {
+			t.Errorf("the failed group goes with %+v", step)
+		}
+	}
 	w.upChanges("create aws/nodegroup/main", "delete aws/nodegroup/main/old")
 	w.wantCount("ec2:instance", 2)
 	w.down()

@@ -174,12 +174,16 @@ func (p *planner) hopAddons(ctx context.Context, kubernetes string, last bool) h
 		from := cmp.Or(p.addonsAfterHops[a.Name], deref(l.v.AddonVersion))
 		to := cmp.Or(versionFor(p.addonVersions(ctx, a.Name, kubernetes), a.Version, from), from)
 		needed = needed || from != to || a.Version == ""
-		if from != to {
-			p.addonsAfterHops[a.Name] = to
-			h.reason = "the managed add-ons move to"
-			h.effects = append(h.effects, addonEffects(a.Name, changed("version", from, to))...)
-		}
 		h.changes = slices.Concat(h.changes, changed(a.Name, from, to), added(a.Name+".tags."+tagKubernetes, kubernetes))
+		if from == to {
+			h.tasks = append(h.tasks, func(ctx context.Context, report report) error {
+				return retry(ctx, report, func() error { return l.tag(tags{tagKubernetes: kubernetes})(ctx, report) })
+			})
+			continue
+		}
+		p.addonsAfterHops[a.Name] = to
+		h.reason = "the managed add-ons move to"
+		h.effects = append(h.effects, addonEffects(a.Name, changed("version", from, to))...)
 		// The blueprint's values were checked against the last version's schema only. The add-on's own step shows how they differ.
 		withValues := last && valuesDiffer(a, l.v)
 		h.tasks = append(h.tasks, func(ctx context.Context, report report) error {
