@@ -23,6 +23,8 @@ type Facts struct {
 	Account, Version, VPCID string
 	// Server is the API server's URL.
 	Server string
+	// OIDCIssuer is the URL of an EKS cluster's issuer of service account tokens.
+	OIDCIssuer string
 	// Secrets holds a value for each secret that the blueprint declares.
 	Secrets map[string]string
 }
@@ -106,7 +108,7 @@ func (r *references) unknown(reference string) bool {
 	if name, secret := strings.CutPrefix(reference, "secrets."); secret {
 		return r.facts.Secrets[name] == ""
 	}
-	return reference == "cluster.server" && r.facts.Server == ""
+	return reference == "cluster.server" && r.facts.Server == "" || reference == "cluster.oidcIssuer" && r.facts.OIDCIssuer == ""
 }
 
 func (r *references) lookup(reference string, s scope) (expr.Value, error) {
@@ -206,8 +208,13 @@ func (r *references) cluster(name string) (string, error) {
 		declared, field, fact = c.Network.VPC, "cluster.network.vpc", r.facts.VPCID
 	case "server":
 		return r.facts.Server, nil
+	case "oidcIssuer":
+		if c.KubeContext != "" {
+			return "", undefined("cluster."+name, "only EKS tells the issuer, so put it under vars for a kubeContext")
+		}
+		return r.facts.OIDCIssuer, nil
 	default:
-		return "", undefined("cluster."+name, "%s", suggest.Fix(name, []string{"name", "region", "account", "partition", "version", "server", "vpcId"}))
+		return "", undefined("cluster."+name, "%s", suggest.Fix(name, []string{"name", "region", "account", "partition", "version", "server", "vpcId", "oidcIssuer"}))
 	}
 	text, err := r.in(scope{texts: true}).Text(declared)
 	switch text = cmp.Or(text, fact); {

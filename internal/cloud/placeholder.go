@@ -12,11 +12,12 @@ import (
 	"github.com/aws/smithy-go/middleware"
 )
 
-// Well-formed placeholders for what is unknown until the cluster exists. AWS is never sent the last two.
+// Well-formed placeholders for what is unknown until the cluster exists. AWS is never sent the last three.
 const (
 	PlaceholderAccount = "000000000000"
 	PlaceholderVPC     = "vpc-00000000000000000"
 	PlaceholderServer  = "https://00000000000000000000000000000000.eks.invalid"
+	PlaceholderIssuer  = "https://oidc.eks.invalid/id/00000000000000000000000000000000"
 )
 
 const (
@@ -68,6 +69,8 @@ func placeholderFor(path, text string) string {
 		return "the cluster's VPC"
 	case strings.Contains(text, PlaceholderServer):
 		return "the cluster's endpoint"
+	case strings.Contains(text, PlaceholderIssuer):
+		return "the cluster's OIDC issuer"
 	case freeText.MatchString(path):
 	case text == placeholderRange:
 		return "the VPC's IPv6 range"

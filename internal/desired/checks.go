@@ -45,7 +45,7 @@ func checkCluster(b *blueprint.Blueprint) diag.Findings {
 	// Node pools are Kubernetes objects, which are rendered again once the facts are real.
 	c.NodePools = nil
 	if c.KubeContext == "" && HoldsPlaceholder(map[string]any{"cluster": c}) {
-		findings = append(findings, diag.Errorf(diag.InvalidBlueprint, b.Position("cluster"), "the cluster block refers to cluster.vpcId or cluster.server, which follow from it").
+		findings = append(findings, diag.Errorf(diag.InvalidBlueprint, b.Position("cluster"), "the cluster block refers to cluster.vpcId, cluster.server or cluster.oidcIssuer, which follow from it").
 			WithFix("use them only under addons, teams and nodePools"))
 	}
 	return findings

@@ -166,7 +166,7 @@ func holdsText(values any, text string) bool {
 	return bytes.Contains(data, quoted[1:len(quoted)-1])
 }
 
-// HoldsPlaceholder reports whether some values name the VPC or the endpoint of a cluster that does not exist yet.
+// HoldsPlaceholder reports whether some values name the VPC, the endpoint or the issuer of a cluster that does not exist yet.
 func HoldsPlaceholder(values map[string]any) bool {
-	return holdsText(values, cloud.PlaceholderVPC) || holdsText(values, cloud.PlaceholderServer)
+	return holdsText(values, cloud.PlaceholderVPC) || holdsText(values, cloud.PlaceholderServer) || holdsText(values, cloud.PlaceholderIssuer)
 }

@@ -112,7 +112,7 @@ type Facts struct {
 	// Minor is the version of Kubernetes.
 	Minor                int
 	account, vpc, server string
-	ipFamily             string
+	issuer, ipFamily     string
 	autoMode             bool
 }
 
@@ -120,13 +120,14 @@ type Facts struct {
 func Placeholders(b *blueprint.Blueprint) Facts {
 	f := Facts{server: cloud.PlaceholderServer, Minor: apis.Newest}
 	if b.Cluster.KubeContext == "" {
-		f.account, f.vpc = cloud.PlaceholderAccount, cloud.PlaceholderVPC
+		f.account, f.vpc, f.issuer = cloud.PlaceholderAccount, cloud.PlaceholderVPC, cloud.PlaceholderIssuer
 	}
 	return f
 }
 
 func (f Facts) with(known cloud.Facts) Facts {
 	f.account, f.vpc, f.server = cmp.Or(known.Account, f.account), cmp.Or(known.VPCID, f.vpc), cmp.Or(known.Server, f.server)
+	f.issuer = cmp.Or(known.OIDCIssuer, f.issuer)
 	f.ipFamily, f.autoMode = known.IPFamily, known.AutoMode
 	return f
 }
@@ -135,7 +136,7 @@ func (f Facts) with(known cloud.Facts) Facts {
 func MinorText(minor int) string { return fmt.Sprintf("1.%d", minor) }
 
 func (f Facts) forBlueprint(secrets map[string]string) blueprint.Facts {
-	return blueprint.Facts{Account: f.account, Version: MinorText(f.Minor), VPCID: f.vpc, Server: f.server, Secrets: secrets}
+	return blueprint.Facts{Account: f.account, Version: MinorText(f.Minor), VPCID: f.vpc, Server: f.server, OIDCIssuer: f.issuer, Secrets: secrets}
 }
 
 // ForCatalog returns all that a catalog entry can read as ${{ cluster.NAME }}.
@@ -156,7 +157,7 @@ func (f Facts) ForCatalog(b *blueprint.Blueprint) resolve.Facts {
 		"ipFamily": cmp.Or(c.Network.IPFamily, f.ipFamily, "ipv4"), "isolated": text(c.Network.Isolated),
 		"prefixDelegation": text(c.Network.PrefixDelegation), "windows": text(cloud.HasWindows(c)), "fargateOnly": text(cloud.FargateOnly(c)),
 		"autoMode": text(c.AutoMode || c.Existing && f.autoMode), "nodeGroups": text(len(c.NodeGroups) > 0),
-		"fargate":        text(len(c.FargateProfiles) > 0),
+		"fargate": text(len(c.FargateProfiles) > 0), "oidcIssuer": f.issuer,
 		"karpenterQueue": karpenter.Queue, "karpenterNodeRole": karpenter.NodeRole,
 	}
 }

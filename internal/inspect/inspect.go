@@ -58,7 +58,9 @@ func Delivery(ctx context.Context, s *session.Session) (*desired.State, diag.Fin
 		})
 	}
 	facts := state.Target.Facts.ForCatalog(state.Blueprint)
-	placeholders := map[string]string{cloud.PlaceholderAccount: "account", cloud.PlaceholderVPC: "vpcId", cloud.PlaceholderServer: "server"}
+	placeholders := map[string]string{
+		cloud.PlaceholderAccount: "account", cloud.PlaceholderVPC: "vpcId", cloud.PlaceholderServer: "server", cloud.PlaceholderIssuer: "oidcIssuer",
+	}
 	maps.DeleteFunc(placeholders, func(value, fact string) bool { return facts[fact] != value })
 	unsafe := check.BeforeCommit(ctx, s.Source.CheckInput(ctx, state, state.Target.Kubernetes.Lookups.Cluster))
 	findings := s.Source.Report(state, state.Undeliverable, state.Delivery.CheckStandIns(placeholders), unsafe)
