@@ -44,6 +44,7 @@ const (
 	PublicBalancer     Code = "public-balancer"
 	NotEnforced        Code = "not-enforced"
 	OrphanedObjects    Code = "orphaned-objects"
+	HandEdit           Code = "hand-edit"
 )
 
 // Codes returns every finding code. A later release may have more.
@@ -53,6 +54,6 @@ func Codes() []Code {
 		DeprecatedAPI, MissingCRD, UnknownField, InvalidObject, InvalidValue, InvalidPatch, UnknownValue, ChangedNumber, VersionMismatch,
 		VersionSupport, Unschedulable, PlacementMissed, NoStorageClass, UnboundIdentity, ReleaseTooLarge, Conflict, Cycle, NotOwned,
 		ImmutableField, OtherCluster, StoredVersionInUse, Retired, GitOpsDiffers, GitOpsUnsupported, SecretExposed, StandIn,
-		UnsafeGrant, ChoiceNeeded, PublicBalancer, NotEnforced, OrphanedObjects,
+		UnsafeGrant, ChoiceNeeded, PublicBalancer, NotEnforced, OrphanedObjects, HandEdit,
 	}
 }

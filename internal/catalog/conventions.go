@@ -19,6 +19,8 @@ type conventions struct {
 	InjectedImage        string   `json:"injectedImage"`
 	FailurePolicyManager string   `json:"failurePolicyManager"`
 	BridgeName           string   `json:"bridgeName"`
+
+	EKSObjects []EKSObject `json:"eksObjects"`
 }
 
 const conventionFiles = "addons/*/conventions.yaml"

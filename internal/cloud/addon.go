@@ -157,7 +157,7 @@ func (p *planner) planAddon(ctx context.Context, a Addon) *graph.Step {
 			if l.v.Status == ekstypes.AddonStatusCreateFailed && observed != nil || l.v.Status == ekstypes.AddonStatusDeleteFailed {
 				return l.replaceIf(changed("status", l.v.Status, ekstypes.AddonStatusActive), create, p.tagsFor(key, extra)), nil
 			}
-			return p.compareAddon(l, a, role)
+			return p.compareAddonAndObjects(l, a, role)
 		},
 	}
 	if !a.BeforeNodes && !a.NoWait {
@@ -168,6 +168,7 @@ func (p *planner) planAddon(ctx context.Context, a Addon) *graph.Step {
 		step.Version, step.Trouble = deref(observed.v.AddonVersion), troubleText(addonNotReady(observed.v))
 		step.Effects = addonEffects(a.Name, step.Changes)
 	}
+	a.HandEdits.describe(step)
 	step.Need(ClusterStep(), "it is in the cluster")
 	if hasIdentity {
 		step.Need(IdentityStep(a.Key), "pods get their role when they start")

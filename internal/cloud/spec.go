@@ -97,6 +97,8 @@ type Addon struct {
 	Implied bool
 	// Inherits is set if objects of ours are in its way, such as the CRDs that its chart has left.
 	Inherits bool
+	// HandEdits are what only the cluster can tell of its drift.
+	HandEdits HandEdits
 	// NoWait ends the step once EKS has accepted the add-on.
 	NoWait   bool
 	Timeout  time.Duration

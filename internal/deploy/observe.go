@@ -120,13 +120,19 @@ func (o *observation) compare(ctx context.Context, p pass) (err error) {
 
 func (o *observation) planAWS(ctx context.Context, s *session.Session) (err error) {
 	spec := s.Source.Spec(ctx, o.state, o.clients.AWS)
+	var edited diag.Findings
 	if o.live != nil {
+		edited, err = direct.ObserveEKSDrift(ctx, o.live.cluster, o.state, o.clients.AWS, &spec)
+		if err != nil {
+			return err
+		}
 		spec.Purge = o.live.cluster.Purgeable()
 		for i, addon := range spec.Addons {
 			spec.Addons[i].Inherits = o.live.cluster.InTheWayOf(o.state.Result.Unit(addon.Key))
 		}
 	}
 	o.aws, o.awsFindings, err = o.clients.AWS.Up(ctx, spec)
+	o.awsFindings = append(o.awsFindings, edited...)
 	return err
 }
 

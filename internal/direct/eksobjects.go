@@ -33,9 +33,7 @@ func findObjects(ctx context.Context, c *cluster.Client, a *cluster.EKSAddon, in
 	if err != nil {
 		return err
 	}
-	alone := !render.SystemNamespace(a.Namespace) && !slices.ContainsFunc(installed, func(other cloud.InstalledAddon) bool {
-		return other.Name != a.Name && other.Namespace == a.Namespace
-	})
+	alone := aloneInNamespace(a.InstalledAddon, installed)
 	// EKS may delete a namespace that it made, and with that whatever is in it.
 	holdsData := slices.ContainsFunc(objects, func(live map[string]any) bool {
 		ref := kube.RefOf(live)
@@ -52,6 +50,13 @@ func findObjects(ctx context.Context, c *cluster.Client, a *cluster.EKSAddon, in
 	objects = slices.DeleteFunc(objects, func(live map[string]any) bool { return notByEKS(live) && !cluster.Blank(live) })
 	a.Objects = kube.Union(a.Objects, objectsOfAddon(a.InstalledAddon, alone, objects))
 	return nil
+}
+
+// aloneInNamespace reports whether all that EKS applies in an add-on's namespace is that add-on's.
+func aloneInNamespace(a cloud.InstalledAddon, installed []cloud.InstalledAddon) bool {
+	return !render.SystemNamespace(a.Namespace) && !slices.ContainsFunc(installed, func(other cloud.InstalledAddon) bool {
+		return other.Name != a.Name && other.Namespace == a.Namespace
+	})
 }
 
 // ofControlPlane reports whether an API group comes with an EKS cluster, and not with an add-on.
@@ -86,14 +91,24 @@ func addonKinds(namespace string) []kube.Ref {
 func objectsOfAddon(a cloud.InstalledAddon, alone bool, applied []map[string]any) []kube.Ref {
 	var own, rest []map[string]any
 	for _, object := range applied {
-		ref, labels := kube.RefOf(object), kube.LabelsOf(object)
-		names := []string{ref.Name, labels["app.kubernetes.io/name"], labels["app.kubernetes.io/instance"], labels["k8s-app"], labels["app"]}
-		if !cluster.Blank(object) && (slices.Contains(names, a.Name) || alone && ref.Namespace == a.Namespace) {
+		if !cluster.Blank(object) && markedAs(a, alone, object) {
 			own = append(own, object)
 		} else {
 			rest = append(rest, object)
 		}
 	}
+	return kube.RefsOf(withServing(own, rest))
+}
+
+// markedAs reports whether an object carries an add-on's name, or is in a namespace that the add-on has alone.
+func markedAs(a cloud.InstalledAddon, alone bool, object map[string]any) bool {
+	ref, labels := kube.RefOf(object), kube.LabelsOf(object)
+	names := []string{ref.Name, labels["app.kubernetes.io/name"], labels["app.kubernetes.io/instance"], labels["k8s-app"], labels["app"]}
+	return slices.Contains(names, a.Name) || alone && ref.Namespace == a.Namespace
+}
+
+// withServing adds to an add-on's own objects those of the rest that serve only these.
+func withServing(own, rest []map[string]any) []map[string]any {
 	for grown := true; grown; {
 		i := slices.IndexFunc(rest, func(object map[string]any) bool {
 			served := func(other map[string]any) bool { return serves(object, other) }
@@ -105,7 +120,7 @@ func objectsOfAddon(a cloud.InstalledAddon, alone bool, applied []map[string]any
 			rest = slices.Delete(rest, i, i+1)
 		}
 	}
-	return kube.RefsOf(own)
+	return own
 }
 
 // serves reports whether an object is there for the sake of another.

@@ -117,6 +117,8 @@ type Addon struct {
 	Configuration string
 	// RoleARN is the serviceAccountRoleArn, for IRSA.
 	RoleARN string
+	// KeepEdits fails the update, and changes nothing, if it would overwrite a field that another manager holds.
+	KeepEdits bool
 }
 
 // Write is one audited change. Dry runs are left out.

@@ -217,6 +217,7 @@ func (s *Service) updateAddon(call *core.Call, in *eks.UpdateAddonInput) (*eks.U
 		Name: *a.AddonName, Version: *cmp.Or(in.AddonVersion, a.AddonVersion),
 		Configuration: core.Value(cmp.Or(in.ConfigurationValues, a.ConfigurationValues)), RoleARN: core.Value(cmp.Or(in.ServiceAccountRoleArn, a.ServiceAccountRoleArn)),
 	}
+	want.KeepEdits = in.ResolveConflicts != types.ResolveConflictsOverwrite
 	if err := c.checkAddon(call, want, in.PodIdentityAssociations, a.AddonArn); err != nil {
 		return nil, err
 	}
@@ -247,7 +248,18 @@ func (s *Service) updateAddon(call *core.Call, in *eks.UpdateAddonInput) (*eks.U
 			}
 		},
 	})
+	update.Params = addonParams(in)
 	return &eks.UpdateAddonOutput{Update: update}, nil
+}
+
+// addonParams lists what an update was asked for, and nothing that the request left out.
+func addonParams(in *eks.UpdateAddonInput) []types.UpdateParam {
+	return slices.DeleteFunc([]types.UpdateParam{
+		{Type: types.UpdateParamTypeAddonVersion, Value: in.AddonVersion},
+		{Type: types.UpdateParamTypeServiceAccountRoleArn, Value: in.ServiceAccountRoleArn},
+		{Type: types.UpdateParamTypeResolveConflicts, Value: core.Optional(string(in.ResolveConflicts))},
+		{Type: types.UpdateParamTypeConfigurationValues, Value: in.ConfigurationValues},
+	}, func(p types.UpdateParam) bool { return p.Value == nil })
 }
 
 func (s *Service) deleteAddon(call *core.Call, in *eks.DeleteAddonInput) (*eks.DeleteAddonOutput, error) {

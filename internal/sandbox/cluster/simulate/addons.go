@@ -24,6 +24,11 @@ func (s *Simulators) ApplyAddon(ctx context.Context, addon seam.Addon) error {
 	if err != nil {
 		return err
 	}
+	if addon.KeepEdits {
+		if err := s.refuseConflicts(ctx, objects); err != nil {
+			return err
+		}
+	}
 	// What is about to be applied counts as installed, so that a failed add-on can be removed.
 	s.mu.Lock()
 	dropped := slices.DeleteFunc(slices.Clone(s.installed[addon.Name]), func(old object) bool {
@@ -38,6 +43,18 @@ func (s *Simulators) ApplyAddon(ctx context.Context, addon seam.Addon) error {
 	for _, content := range objects {
 		if err := s.apply(ctx, content); err != nil {
 			return err
+		}
+	}
+	return nil
+}
+
+// refuseConflicts is the dry run with which EKS finds the fields that others have taken.
+func (s *Simulators) refuseConflicts(ctx context.Context, objects []object) error {
+	for _, content := range objects {
+		client, wrapped := s.clientFor(content)
+		_, err := client.Apply(ctx, wrapped.GetName(), wrapped, metav1.ApplyOptions{FieldManager: fieldManager, DryRun: []string{metav1.DryRunAll}})
+		if apierrors.IsConflict(err) {
+			return fmt.Errorf("conflicts found when trying to apply; will not continue due to resolve conflicts mode: %s %s: %w", wrapped.GetKind(), wrapped.GetName(), err)
 		}
 	}
 	return nil

@@ -1,0 +1,3 @@
+eksObjects:
+  - {kind: Deployment, name: s3-csi-controller, optional: true}
+  - {kind: DaemonSet, name: s3-csi-node}

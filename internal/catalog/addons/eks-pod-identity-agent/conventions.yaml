@@ -1,0 +1,2 @@
+eksObjects:
+  - {kind: DaemonSet, name: eks-pod-identity-agent, optionalWith: daemonsets}

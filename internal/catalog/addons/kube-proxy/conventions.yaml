@@ -1,0 +1,2 @@
+eksObjects:
+  - {kind: DaemonSet, name: kube-proxy}

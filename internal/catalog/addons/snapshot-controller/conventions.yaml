@@ -1,0 +1,2 @@
+eksObjects:
+  - {kind: Deployment, name: snapshot-controller, replicas: 2, replicasFrom: replicaCount}
