@@ -59,6 +59,8 @@ func newRoot(a *app) *cobra.Command {
 		orFleet(newPlan, slipway.PlanFleet),
 		orFleet(newUp, slipway.UpFleet),
 		orFleet(newStatus, slipway.StatusFleet),
+		newHistory,
+		newOutput,
 		newDown,
 		newKubeconfig,
 		newToken,

@@ -84,9 +84,10 @@ func (m *permissions) roles(reads, writes string) {
 func (m *permissions) anyCluster() {
 	c, spec := m.b.Cluster, m.spec
 	m.list("iam", "ListRoles")
-	m.list("ec2", "DescribeSecurityGroupRules DescribeSecurityGroups")
+	m.list("ec2", "DescribeSecurityGroupRules DescribeSecurityGroups DescribeRouteTables DescribeNatGateways")
+	m.eks("ListUpdates DescribeUpdate", "")
 	m.eks("DescribeCluster ListAddons DescribeAddon ListPodIdentityAssociations DescribePodIdentityAssociation ListAccessEntries DescribeAccessEntry ListAssociatedAccessPolicies",
-		"TagResource UntagResource DescribeUpdate")
+		"TagResource UntagResource")
 	if hub := m.b.GitOps.Hub; hub.Cluster != "" {
 		m.allow("Hub", "eks", "DescribeCluster", "", arnOf(m.b, "eks", cmp.Or(hub.Region, c.Region), m.account, "cluster/"+hub.Cluster))
 	}

@@ -39,7 +39,7 @@ func NewClient(source *desired.Source, client *kube.Client, kinds kube.Kinds, sa
 	c.Owner = kube.OwnerValue(source.Base.Owner)
 	c.Releases = &release.Manager{
 		Cluster: c.Kube, Parser: source.Renderer.Parser, Owner: c.Owner, Kinds: kinds,
-		Mask: source.Masker.Text, Say: say, Hide: source.HideGenerated, Applied: c.Verify,
+		Mask: source.Masker.Text, Say: say, Hide: source.HideGenerated, Applied: c.Verify, Author: c.author(),
 	}
 	return c
 }

@@ -85,6 +85,8 @@ type Source struct {
 	Pins     Pins
 	// Cloud reads secrets and signs in to registries. It is nil for a kubeContext, and offline.
 	Cloud *cloud.Client
+	// Caller is the ARN of Cloud's credentials, once AWS has been asked.
+	Caller string
 	// Unusable are the faults of the lock file and of certificates. They cannot stop a teardown.
 	Unusable diag.Findings
 

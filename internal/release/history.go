@@ -40,6 +40,8 @@ type Manager struct {
 	Mask func(string) string
 	// Hide is given the values that a revision generates, before they are written.
 	Hide func([]generated.Value)
+	// Author says who writes a revision.
+	Author func(context.Context) Author
 	// Say tells the user what is more than progress. It may be nil.
 	Say func(string)
 	// Applied is told of each object that has been applied, with its new metadata.

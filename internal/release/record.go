@@ -59,6 +59,8 @@ type Note struct {
 	// Source is the blueprint's file, and MadeCluster is set if that blueprint made the cluster too.
 	Source      string `json:"source,omitempty"`
 	MadeCluster bool   `json:"madeCluster,omitempty"`
+	// Author is set when the revision is written.
+	Author
 }
 
 // Record is one revision of a release, in Helm's format.

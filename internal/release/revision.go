@@ -43,7 +43,7 @@ func (r *Manager) deploy(ctx context.Context, next revision, report func(string)
 		record.Info.FirstDeployed, record.Labels = good.Info.FirstDeployed, good.Labels
 	}
 	if record.Note != nil {
-		record.Note.Revision = next.number
+		record.Note.Revision, record.Note.Author = next.number, r.Author(ctx)
 	}
 	if next.plain {
 		record.Labels = labels.Merge(record.Labels, labels.Set{plainLabel: plainMark(next.number, next.Note.Digest)})

@@ -116,6 +116,7 @@ func (s *Session) ObserveAWS(ctx context.Context) (*cloud.State, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.Source.Caller = caller.ARN
 	// The cluster block may name the account, as an admin's ARN does.
 	b, findings := s.Source.ExpandFor(ctx, caller.Account)
 	if err := findings.Err(); err != nil {

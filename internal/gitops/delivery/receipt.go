@@ -51,6 +51,10 @@ type Receipt struct {
 	// Hooks are the chart's hooks for deletion, as JSON. Uninstalling is set once those that go first have run.
 	Hooks        []string `json:"hooks,omitempty"`
 	Uninstalling bool     `json:"dismantling,omitempty"`
+
+	// Version is the chart's, and Revisions are the last times that an add-on was given to the engine.
+	Version   string          `json:"version,omitempty"`
+	Revisions []release.Entry `json:"revisions,omitempty"`
 }
 
 func (r Receipt) ref(owner string) kube.Ref {
@@ -60,17 +64,28 @@ func (r Receipt) ref(owner string) kube.Ref {
 
 func readReceipts(ctx context.Context, c *cluster.Client) ([]Receipt, error) {
 	secrets, err := c.Kube.List(ctx, kube.Core("Secret", receiptNamespace, ""), kube.Query{Labels: receiptLabel + "," + kube.OwnerLabel + "=" + c.Owner})
-	receipts := make([]Receipt, len(secrets))
-	for i, stored := range secrets {
-		text := base64.NewDecoder(base64.StdEncoding, strings.NewReader(kube.Text(stored, "data", "receipt")))
-		if err := json.NewDecoder(text).Decode(&receipts[i]); err != nil {
-			return nil, fmt.Errorf("read %s: %w; delete it, and the next up writes it anew", kube.RefOf(stored), err)
-		}
+	if err != nil {
+		return nil, err
 	}
-	return receipts, err
+	return kube.Each(ctx, secrets, func(_ context.Context, stored map[string]any) (Receipt, error) { return decodeReceipt(stored) })
 }
 
-func (c *Client) save(ctx context.Context, r Receipt, report graph.Report) error {
+func decodeReceipt(stored map[string]any) (r Receipt, _ error) {
+	text := base64.NewDecoder(base64.StdEncoding, strings.NewReader(kube.Text(stored, "data", "receipt")))
+	if err := json.NewDecoder(text).Decode(&r); err != nil {
+		return r, fmt.Errorf("read %s: %w; delete it, and the next up writes it anew", kube.RefOf(stored), err)
+	}
+	if r.Note.Key != "" && len(r.Revisions) == 0 {
+		r.Revisions = []release.Entry{soleRevision(r, stored)}
+	}
+	return r, nil
+}
+
+func (c *Client) save(ctx context.Context, r Receipt, report graph.Report) (err error) {
+	r.Revisions, err = c.revisions(ctx, r, report)
+	if err != nil {
+		return err
+	}
 	data, err := json.Marshal(r)
 	if err != nil {
 		return err
@@ -96,6 +111,9 @@ func receiptFor(state *desired.State, item *gitops.Item) Receipt {
 		return r
 	}
 	r.Note, r.Objects = state.Note(item.Unit), chart.Refs(item.Unit.All())
+	if loaded := item.Unit.Input.Chart; loaded != nil {
+		r.Version = loaded.Metadata.Version
+	}
 	for _, o := range item.Unit.Hooks {
 		if o.Runs(helmrelease.HookPreDelete, helmrelease.HookPostDelete) {
 			// The object was decoded from JSON.
