@@ -84,3 +84,14 @@ func in[T any](ctx context.Context, b *blueprint.Blueprint, o Options, call func
 	s.Source.Wait()
 	return result, s.Source.Masker.Err(err)
 }
+
+// inBare is in for a call that has no use for the add-ons, and so must not fail for their values.
+func inBare[T any](ctx context.Context, b *blueprint.Blueprint, o Options, call func(context.Context, *session.Session) (T, error)) (T, error) {
+	if err := b.EmptyReferences(ctx).Err(); err != nil {
+		var none T
+		return none, err
+	}
+	bare := *b
+	bare.Addons = nil
+	return in(ctx, &bare, o, call)
+}

@@ -94,12 +94,7 @@ type Endpoint struct {
 
 // Access returns the endpoint of a blueprint's cluster.
 func Access(ctx context.Context, b *blueprint.Blueprint, o Options) (*Endpoint, error) {
-	if err := b.EmptyReferences(ctx).Err(); err != nil {
-		return nil, err
-	}
-	bare := *b
-	bare.Addons = nil
-	return in(ctx, &bare, o, func(ctx context.Context, s *session.Session) (*Endpoint, error) {
+	return inBare(ctx, b, o, func(ctx context.Context, s *session.Session) (*Endpoint, error) {
 		e, err := inspect.Access(ctx, s)
 		return (*Endpoint)(e), err
 	})

@@ -146,7 +146,7 @@ func (in index) coverer(known, step plan.Step) func(plan.Change) bool {
 		generatedKinds[kindOf(c)] = generatedKinds[kindOf(c)] || c.Generated && c.From == ""
 	}
 	return func(c plan.Change) bool {
-		listed := slices.ContainsFunc(byPlace[place{c.Object, c.Field}], func(approved plan.Change) bool { return in.same(known, approved, c) })
+		listed := slices.ContainsFunc(byPlace[place{c.Object, c.Field}], func(approved plan.Change) bool { return same(approved, c) })
 		switch {
 		case listed:
 			return true
@@ -163,24 +163,11 @@ func (in index) coverer(known, step plan.Step) func(plan.Change) bool {
 }
 
 // same compares two changes of one field.
-func (in index) same(known plan.Step, approved, c plan.Change) bool {
+func same(approved, c plan.Change) bool {
 	if inAWS(c) {
-		return fits(approved.To, c.To) && (fits(approved.From, c.From) || in.passesThrough(known, c.From, map[string]bool{}))
+		return fits(approved.From, c.From) && fits(approved.To, c.To)
 	}
 	return approved.From == c.From && (approved.To == c.To || c.Generated)
-}
-
-// passesThrough reports whether a step that goes before another sets a value in AWS, as each hop of an upgrade does a version.
-func (in index) passesThrough(step plan.Step, value string, seen map[string]bool) bool {
-	return slices.ContainsFunc(step.Needs, func(id string) bool {
-		if seen[id] {
-			return false
-		}
-		seen[id] = true
-		need := in.steps[id]
-		sets := need.Action == plan.Update && slices.ContainsFunc(need.Changes, func(c plan.Change) bool { return inAWS(c) && c.To == value })
-		return value != "" && sets || in.passesThrough(need, value, seen)
-	})
 }
 
 // placeholder matches what a plan shows for an id that AWS has yet to give.

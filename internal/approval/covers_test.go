@@ -41,8 +41,6 @@ func TestCovers(t *testing.T) {
 		resumes  = plan.Basis{Resumes: true}
 		one, two = plan.Basis{Digest: "1"}, plan.Basis{Digest: "2"}
 	)
-	afterHop := step("update aws/group", field("", "version", "1.35", "1.37"))
-	afterHop.Needs = []string{"aws/hop"}
 	for name, c := range map[string]struct {
 		approved, next *plan.Plan
 		want           bool
@@ -83,11 +81,8 @@ func TestCovers(t *testing.T) {
 		"not to be seen yet": {planOf(step("none a")), planOf(with(step("create a", added), plan.Basis{Unseen: true})), true},
 		"approved unseen":    {planOf(with(step("create a", added), plan.Basis{Unseen: true})), planOf(step("update a", colour)), false},
 
-		"ids for placeholders": {planOf(step("update a", field("", "subnets", "s-2", "(new subnet/a), s-2"))), planOf(step("update a", field("", "subnets", "s-2", "s-2, s-9"))), true},
-		"and one id too many":  {planOf(step("update a", field("", "subnets", "", "(new subnet/a)"))), planOf(step("update a", field("", "subnets", "", "s-2, s-9"))), false},
-		"an upgrade half way": {
-			planOf(step("update aws/hop", field("", "main", "1.35", "1.36")), afterHop), planOf(step("update aws/group", field("", "version", "1.36", "1.37"))), true,
-		},
+		"ids for placeholders":      {planOf(step("update a", field("", "subnets", "s-2", "(new subnet/a), s-2"))), planOf(step("update a", field("", "subnets", "s-2", "s-2, s-9"))), true},
+		"and one id too many":       {planOf(step("update a", field("", "subnets", "", "(new subnet/a)"))), planOf(step("update a", field("", "subnets", "", "s-2, s-9"))), false},
 		"killed while it recreates": {planOf(with(step("update a", tag), plan.Basis{Recreates: true})), planOf(step("create a", rolled)), true},
 		"a group that failed":       {planOf(step("create a")), planOf(with(step("delete a/old"), plan.Basis{PartOf: "a"})), true},
 		"a group that was there":    {planOf(step("update a")), planOf(with(step("delete a/old"), plan.Basis{PartOf: "a"})), false},

@@ -2,8 +2,6 @@ package cloud_test
 
 import (
 	"fmt"
-	"regexp"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -14,6 +12,7 @@ import (
 	ekstypes "github.com/aws/aws-sdk-go-v2/service/eks/types"
 	"github.com/aws/aws-sdk-go-v2/service/iam"
 
+	"github.com/eks-slipway/slipway/internal/approval"
 	"github.com/eks-slipway/slipway/internal/cloud"
 	"github.com/eks-slipway/slipway/internal/graph"
 	"github.com/eks-slipway/slipway/plan"
@@ -100,50 +99,23 @@ func TestAFailedAddonUpdateIsResumed(t *testing.T) {
 	}
 }
 
-var placeholder = regexp.MustCompile(`\\\(new [^)]+\\\)`)
-
-// uncovered says what a step does beyond those that were approved, or returns "".
-func uncovered(approved []*graph.Step, step *graph.Step) string {
-	id := step.ID.String()
-	if step.Basis.PartOf != "" {
-		id = step.Basis.PartOf
+func planOf(steps []*graph.Step) *plan.Plan {
+	p := &plan.Plan{}
+	for _, s := range steps {
+		p.Steps = append(p.Steps, plan.Step{ID: s.ID.String(), Action: s.Action, Changes: s.Changes, Basis: s.Basis})
+		p.Hazards = append(p.Hazards, s.Hazards...)
 	}
-	i := slices.IndexFunc(approved, func(s *graph.Step) bool { return s.ID.String() == id && s.Action != plan.None })
-	switch {
-	case step.Action == plan.None:
-		return ""
-	case i < 0:
-		return "it was not in the plan"
-	case step.Action == plan.Delete && step.Basis.PartOf == "" && (approved[i].Action != plan.Delete || approved[i].Basis.Digest != step.Basis.Digest):
-		return "it deletes something else"
-	case step.Action == plan.Create && approved[i].Action != plan.Create && !approved[i].Basis.Recreates:
-		return "it creates"
-	case step.Action != plan.Update || approved[i].Action == plan.Create || step.Basis.Resumes:
-		return ""
-	}
-	for _, c := range step.Changes {
-		if !slices.ContainsFunc(approved[i].Changes, func(a plan.Change) bool {
-			to := regexp.MustCompile("^" + placeholder.ReplaceAllString(regexp.QuoteMeta(a.To), `\S+|\(new [^)]+\)`) + "$")
-			return a.Field == c.Field && a.From == c.From && to.MatchString(c.To)
-		}) {
-			return fmt.Sprintf("it has %+v, and had %+v", c, approved[i].Changes)
-		}
-	}
-	return ""
+	return p
 }
 
 // upThroughKills kills the run again and again, each time after so many writes, and wants the first plan to cover all later ones.
 func (w *world) upThroughKills(writes int) {
 	w.Helper()
-	approved := w.steps()
+	approved := planOf(w.steps())
+	approved.Hazards = nil
 	for w.killedAt(writes, w.tryUp) {
-		for _, step := range w.steps() {
-			if why := uncovered(approved, step); why != "" {
-				w.Fatalf("%s %s is not covered: %s", step.Action, step.ID, why)
-			}
-			if len(step.Hazards) > 0 {
-				w.Fatalf("%s has the hazards %v", step.ID, step.Hazards)
-			}
+		if excess := approval.Excess(approved, planOf(w.steps())); excess != nil {
+			w.Fatalf("the first plan does not cover %+v", excess)
 		}
 	}
 	if left := changes(w.steps()); len(left) > 0 {

@@ -59,13 +59,13 @@ func (p *planner) compareAddonAndObjects(l *live[ekstypes.Addon], a Addon, role 
 	if err != nil || len(a.HandEdits.Changes) == 0 {
 		return edits, err
 	}
-	if !slices.ContainsFunc(edits, func(e edit) bool { return len(e.changes) > 0 }) {
-		edits = append(edits, edit{apply: func(ctx context.Context, report report) error {
-			same := eks.UpdateAddonInput{AddonVersion: l.v.AddonVersion, ConfigurationValues: l.v.ConfigurationValues, ServiceAccountRoleArn: l.v.ServiceAccountRoleArn}
-			return p.updateAddon(ctx, report, a.Name, same)
-		}})
+	mend := a.HandEdits.markKept(&l.object)
+	// A tag is set without an update.
+	if !slices.ContainsFunc(edits, func(e edit) bool { return !touches(e.changes, "tags") }) {
+		same := eks.UpdateAddonInput{AddonVersion: l.v.AddonVersion, ConfigurationValues: l.v.ConfigurationValues, ServiceAccountRoleArn: l.v.ServiceAccountRoleArn}
+		mend = inTurn(func(ctx context.Context, report report) error { return p.updateAddon(ctx, report, a.Name, same) }, mend)
 	}
-	return append(edits, edit{a.HandEdits.Changes, a.HandEdits.markKept(&l.object)}), nil
+	return editIf(edits, a.HandEdits.Changes, mend), nil
 }
 
 // markKept records the edits that have outlasted the update, so that no later plan promises to undo them.

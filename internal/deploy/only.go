@@ -92,7 +92,10 @@ func narrowed(g *graph.Graph, asked []graph.ID, missing func(*graph.Step) bool) 
 			return
 		}
 		if !slices.Contains(asked, step.ID) && !missing(step) {
-			reached[step.ID] = &graph.Step{ID: step.ID, Addon: step.Addon, Action: plan.None, Reason: "it was not asked for, and is left as it is", Trouble: step.Trouble}
+			reached[step.ID] = &graph.Step{
+				ID: step.ID, Addon: step.Addon, Group: step.Group, Action: plan.None, Reason: "it was not asked for, and is left as it is",
+				Trouble: step.Trouble, Version: step.Version, Nodes: step.Nodes,
+			}
 			return
 		}
 		reached[step.ID] = step

@@ -40,6 +40,7 @@ func (s *State) lateFacts() []lateFact {
 	facts := s.Target.Facts
 	return slices.DeleteFunc([]lateFact{
 		{cmp.Or(s.Blueprint.Cluster.Network.VPC, facts.vpc), cloud.PlaceholderVPC},
+		{facts.issuer, cloud.PlaceholderIssuer},
 		{facts.server, cloud.PlaceholderServer},
 	}, func(fact lateFact) bool { return fact.value == "" })
 }
