@@ -54,6 +54,9 @@ type Compute struct {
 	Zones    []string
 	NVIDIA   bool
 	UserData string
+
+	// subnets are those that the blueprint gives it.
+	subnets []string
 }
 
 // Loses reports whether the run may take pods off its nodes.
@@ -88,29 +91,24 @@ func (s *State) Outcome(ctx context.Context, g *graph.Graph, autoscaled bool) (O
 	if f.action(clusterKey) != plan.None {
 		o.AutoMode, pools = s.b.Cluster.AutoMode, autoModePools(s.b.Cluster)
 	}
-	var err error
-	groups := slices.Concat(f.nodeGroups(), f.selfManaged(), f.newGroups())
-	o.Compute = slices.Concat(f.profiles(), f.builtInPools(has.pools, pools))
-	moving := slices.ContainsFunc(o.Compute, Compute.Loses) || slices.ContainsFunc(groups, func(c groupOutcome) bool { return c.Loses() })
-	for _, c := range groups {
-		if moving && err == nil {
-			c.Zones, err = s.namedZones(ctx, c.subnets)
-		}
-		o.Compute = append(o.Compute, c.Compute)
+	o.Compute = slices.Concat(f.newGroups(), f.nodeGroups(), f.selfManaged(), f.builtInPools(has.pools, pools), f.profiles())
+	if !slices.ContainsFunc(o.Compute, Compute.Loses) {
+		return o, nil
 	}
-	return o, err
+	for i, c := range o.Compute {
+		zones, err := s.namedZones(ctx, c.subnets)
+		if err != nil {
+			return o, err
+		}
+		o.Compute[i].Zones = zones
+	}
+	return o, nil
 }
 
 // forecast reads the steps that a planner has made.
 type forecast struct {
 	*planner
 	steps *graph.Graph
-}
-
-// groupOutcome is a node group's Compute, with the subnets that the blueprint gives it.
-type groupOutcome struct {
-	Compute
-	subnets []string
 }
 
 func (f forecast) action(key string) plan.Action {
@@ -138,8 +136,8 @@ func (g group) key() string {
 	return nodeGroupKey(g.name)
 }
 
-func (f forecast) nodeGroups() []groupOutcome {
-	var all []groupOutcome
+func (f forecast) nodeGroups() []Compute {
+	var all []Compute
 	for _, l := range f.children.nodeGroups {
 		c := Compute{Name: l.String(), NodeGroup: l.id, Labels: l.v.Labels}
 		size := deref(deref(l.v.ScalingConfig).DesiredSize)
@@ -151,8 +149,8 @@ func (f forecast) nodeGroups() []groupOutcome {
 	return all
 }
 
-func (f forecast) selfManaged() []groupOutcome {
-	var all []groupOutcome
+func (f forecast) selfManaged() []Compute {
+	var all []Compute
 	for _, l := range f.asgs {
 		c := Compute{Name: l.String(), Instances: mapSlice(l.v.Instances, func(i astypes.Instance) string { return deref(i.InstanceId) })}
 		all = append(all, f.existing(c, &l.object, deref(l.v.DesiredCapacity), "launchTemplate", "instances to replace"))
@@ -161,20 +159,20 @@ func (f forecast) selfManaged() []groupOutcome {
 }
 
 // existing fills in what becomes of a group that has some nodes. A change of one of the rolling fields replaces them.
-func (f forecast) existing(c Compute, o *object, size int32, rolling ...string) groupOutcome {
+func (f forecast) existing(c Compute, o *object, size int32, rolling ...string) Compute {
 	c.Runs = size > 0 && !o.deleting
 	declared := groupsOf(f.b.Cluster)
 	i := slices.IndexFunc(declared, func(g group) bool { return f.owns(o.tags) && g.key() == o.key() })
 	switch {
 	case o.deleting:
 		c.Fate = Ending
-		return groupOutcome{Compute: c}
+		return c
 	case f.deletes(o):
 		c.Fate = Ended
-		return groupOutcome{Compute: c}
+		return c
 	case i < 0:
 		c.Lasts = c.Runs
-		return groupOutcome{Compute: c}
+		return c
 	}
 	after := int(size)
 	if f.action(o.key()) != plan.None {
@@ -196,8 +194,8 @@ func (f forecast) relabels(g group, c Compute) bool {
 }
 
 // newGroups returns those that the run makes. One that takes another's place has another name, which is also a label of its nodes.
-func (f forecast) newGroups() []groupOutcome {
-	var all []groupOutcome
+func (f forecast) newGroups() []Compute {
+	var all []Compute
 	for _, g := range groupsOf(f.b.Cluster) {
 		if f.action(g.key()) != plan.Create {
 			continue
@@ -214,12 +212,13 @@ func (f forecast) newGroups() []groupOutcome {
 }
 
 // declared fills in what the blueprint says of a group.
-func (f forecast) declared(c Compute, g group, name string, size int) groupOutcome {
+func (f forecast) declared(c Compute, g group, name string, size int) Compute {
 	g.name, g.desired = name, size
 	c.After = new(g.shape(f.b.Cluster, 0))
 	c.Lasts, c.Grows = size > 0, f.spec.Autoscaled && g.max > 0
 	c.NVIDIA, c.UserData = slices.ContainsFunc(g.InstanceTypes, HasNVIDIA), g.UserData
-	return groupOutcome{c, g.Subnets}
+	c.subnets = g.Subnets
+	return c
 }
 
 // namedZones returns the zones of some subnets, or none if they stand for a whole tier.

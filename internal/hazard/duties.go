@@ -182,6 +182,9 @@ func (d *decider) lostDutiesInUse() (hazards []plan.Hazard, keys []string) {
 		users := d.usersOf(lost.duty)
 		hazard := plan.Hazard{Kind: plan.Outage, Objects: users, Fix: lost.fix()}
 		switch {
+		// A controller takes its class along, and one hazard says it all.
+		case slices.Contains(keys, lost.with.Key) && lost.duty.Kind() == catalog.IngressClass && covers(hazards[len(hazards)-1], users):
+			continue
 		case len(users) > 0:
 			hazard.Message = fmt.Sprintf("%s, and is still used by %s", lost, few(users))
 		case d.Unseen != "":
@@ -193,6 +196,10 @@ func (d *decider) lostDutiesInUse() (hazards []plan.Hazard, keys []string) {
 		hazards, keys = append(hazards, hazard), append(keys, lost.with.Key)
 	}
 	return hazards, keys
+}
+
+func covers(h plan.Hazard, objects []string) bool {
+	return !slices.ContainsFunc(objects, func(name string) bool { return !slices.Contains(h.Objects, name) })
 }
 
 func (l lostDuty) String() string {

@@ -288,7 +288,6 @@ func TestOrphans(t *testing.T) {
 	}
 }
 
-// A client with no server fails at its first request.
 func TestObserveReadsNothingIfNothingLeaves(t *testing.T) {
 	run := with(group("main", cloud.Untouched, nil)).having(unit("web", plan.Update)).losing(loss("settings", object("v1", "ConfigMap a/b", "", "")))
 	if kinds := kindsAtRisk(newDecider(run, &Snapshot{})); len(kinds) > 0 {

@@ -1,0 +1,2 @@
+volumes: true
+ingress: true
