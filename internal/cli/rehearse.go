@@ -26,7 +26,10 @@ func newRehearse(a *app) *cobra.Command {
 		Short: "Run the blueprint's whole life in a throwaway sandbox",
 		Long: `Run "up", a second plan that must be empty, and "down --delete-data" in a throwaway
 sandbox, and check that the account is as it was. It can touch nothing real, and
-leaves no process or file behind, not even in the chart cache.`,
+leaves no process or file behind, not even in the chart cache.
+
+No GitOps engine runs there, so Slipway installs the engine's add-ons in its place
+and then hands them over. The verdict says what that leaves unproved.`,
 		Example: `  slipway rehearse
   slipway rehearse --charts ./charts --report rehearsal.html`,
 		Args: takes(0, 0),
@@ -41,7 +44,7 @@ leaves no process or file behind, not even in the chart cache.`,
 		if err != nil {
 			return a.refused(output, page.write(*file, err))
 		}
-		r := &rehearsal{app: a, page: page, blueprint: b, Stages: []stage{}}
+		r := &rehearsal{app: a, page: page, blueprint: withHubInSandbox(ctx, b), Stages: []stage{}}
 		err = page.write(nameOf(ctx, b), r.run(ctx))
 		a.cleanUp()
 		if errors.Is(err, context.Canceled) {
@@ -63,6 +66,10 @@ type rehearsal struct {
 	Passed   bool          `json:"passed"`
 	Stages   []stage       `json:"stages"`
 	Findings diag.Findings `json:"findings"`
+	// InstalledForEngine are the add-ons that Slipway installed in the place of a GitOps engine.
+	InstalledForEngine []string `json:"installedForEngine,omitempty"`
+	// NotProved is the part of that engine's work that the rehearsal says nothing about.
+	NotProved []string `json:"notProved,omitempty"`
 
 	app       *app
 	page      *recorder
@@ -86,45 +93,75 @@ func (r *rehearsal) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	err = r.stage(ctx, "up", slipway.Up, func(p *plan.Plan) (string, error) {
-		r.Findings = p.Findings
-		return report.Outcome(p), nil
-	})
-	if err != nil {
+	up := r.up
+	if r.blueprint.GitOps.Engine != "" {
+		up = r.upForEngine
+	}
+	if err := r.stage(ctx, "up", up); err != nil {
 		return err
 	}
 	// A plan that never settles says nothing against trying down too.
-	unsettled := r.stage(ctx, "plan", slipway.Plan, func(p *plan.Plan) (string, error) {
-		if !p.Empty() {
-			return "", fmt.Errorf("a second plan is not empty, so every up would write again:\n%s", strings.TrimSpace(report.Text{}.Plan(p)))
-		}
-		return "no changes", nil
-	})
+	unsettled := r.stage(ctx, "plan", r.planAgain)
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
 	if r.blueprint.Cluster.DeletionProtection {
-		r.blueprint.Cluster.DeletionProtection = false
-		err := r.stage(ctx, "unprotect", slipway.Up, func(*plan.Plan) (string, error) { return "deletion protection is off, as a real down needs", nil })
-		if err != nil {
+		if err := r.stage(ctx, "unprotect", r.unprotect); err != nil {
 			return errors.Join(unsettled, err)
 		}
 	}
-	r.options.DeleteData = true
-	return errors.Join(unsettled, r.stage(ctx, "down", slipway.Down, func(p *plan.Plan) (string, error) {
-		after, err := sandbox.Inventory(ctx)
-		if err != nil {
-			return "", err
-		}
-		switch left := added(before, after); {
-		case len(left) == 0:
-			return report.Outcome(p) + "; the account is as it was", nil
-		case len(p.Kept) > 0 && !r.blueprint.Cluster.Managed():
-			return report.Outcome(p) + "; kept on the cluster that lives on: " + strings.Join(left, ", "), nil
-		default:
-			return "", fmt.Errorf("down left these in the account:\n  %s", strings.Join(left, "\n  "))
-		}
-	}))
+	return errors.Join(unsettled, r.stage(ctx, "down", func(ctx context.Context) (string, error) { return r.down(ctx, sandbox, before) }))
+}
+
+func (r *rehearsal) up(ctx context.Context) (summary string, err error) {
+	p, err := r.page.record(ctx, "up", slipway.Up, r.blueprint, r.options)
+	if err != nil {
+		return "", err
+	}
+	r.Findings = p.Findings
+	return report.Outcome(p), nil
+}
+
+func (r *rehearsal) planAgain(ctx context.Context) (summary string, err error) {
+	p, err := r.page.record(ctx, "plan", slipway.Plan, r.blueprint, r.options)
+	if err != nil {
+		return "", err
+	}
+	if !p.Empty() {
+		return "", fmt.Errorf("a second plan is not empty, so every up would write again:\n%s", strings.TrimSpace(report.Text{}.Plan(p)))
+	}
+	return "no changes", nil
+}
+
+func (r *rehearsal) unprotect(ctx context.Context) (summary string, err error) {
+	r.blueprint.Cluster.DeletionProtection = false
+	options := r.options
+	options.Allow = []plan.HazardKind{plan.Exposure}
+	if _, err := r.page.record(ctx, "unprotect", slipway.Up, r.blueprint, options); err != nil {
+		return "", err
+	}
+	return "deletion protection is off, as a real down needs", nil
+}
+
+func (r *rehearsal) down(ctx context.Context, sandbox *control.Sandbox, before []control.Resource) (summary string, err error) {
+	options := r.options
+	options.DeleteData = true
+	p, err := r.page.record(ctx, "down", slipway.Down, r.blueprint, options)
+	if err != nil {
+		return "", err
+	}
+	after, err := sandbox.Inventory(ctx)
+	if err != nil {
+		return "", err
+	}
+	switch left := added(before, after); {
+	case len(left) == 0:
+		return report.Outcome(p) + "; the account is as it was", nil
+	case len(p.Kept) > 0 && !r.blueprint.Cluster.Managed():
+		return report.Outcome(p) + "; kept on the cluster that lives on: " + strings.Join(left, ", "), nil
+	default:
+		return "", fmt.Errorf("down left these in the account:\n  %s", strings.Join(left, "\n  "))
+	}
 }
 
 func (r *rehearsal) start(ctx context.Context) (*control.Sandbox, error) {
@@ -149,15 +186,12 @@ func (r *rehearsal) start(ctx context.Context) (*control.Sandbox, error) {
 	return sandbox, r.app.aim(ctx, sandbox, r.blueprint, &r.options)
 }
 
-// stage runs an operation, and has its plan judged.
-func (r *rehearsal) stage(ctx context.Context, name string, op operation, judge func(*plan.Plan) (summary string, err error)) error {
+// stage runs one stage, and notes its outcome.
+func (r *rehearsal) stage(ctx context.Context, name string, run func(context.Context) (summary string, err error)) error {
 	r.app.log.Say("Rehearsing %s", name)
 	r.app.log.Busy("planning")
-	start, summary := time.Now(), ""
-	p, err := r.page.record(ctx, name, op, r.blueprint, r.options)
-	if err == nil {
-		summary, err = judge(p)
-	}
+	start := time.Now()
+	summary, err := run(ctx)
 	r.Stages = append(r.Stages, stage{name, err == nil, time.Since(start).Round(time.Millisecond).Seconds(), summary})
 	return err
 }
@@ -184,5 +218,17 @@ func (r *rehearsal) text(t report.Text) string {
 	if !r.Passed {
 		return report.Table("", rows) + t.Paint(report.Red, "The rehearsal failed.") + "\n"
 	}
-	return t.Findings(r.Findings) + report.Table("", rows) + t.Paint(report.Green, "The rehearsal passed.") + "\n"
+	return t.Findings(r.Findings) + report.Table("", rows) + r.limits() + t.Paint(report.Green, "The rehearsal passed.") + "\n"
+}
+
+// limits says how far a pass holds for a blueprint with a GitOps engine.
+func (r *rehearsal) limits() string {
+	var text strings.Builder
+	if len(r.InstalledForEngine) > 0 {
+		fmt.Fprintf(&text, "Installed by Slipway in the engine's place: %s\n", strings.Join(r.InstalledForEngine, ", "))
+	}
+	for _, gap := range r.NotProved {
+		fmt.Fprintf(&text, "Not proved: %s\n", report.OneLine(gap))
+	}
+	return text.String()
 }
