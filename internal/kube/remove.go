@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -147,12 +148,14 @@ func (c *Client) delete(ctx context.Context, live map[string]any) error {
 }
 
 // WaitGone returns when some live objects no longer exist, though others may have their names. It never removes a finalizer.
+// It gives up early on a namespace that a dead APIService holds.
 func (c *Client) WaitGone(ctx context.Context, objects []map[string]any, report func(string)) error {
-	pending, reason := objects, "the objects could not be read"
+	pending, last := objects, unreadable("")
+	var blockage blockage
 	err := Poll(ctx, func() (bool, error) {
 		now, err := Each(ctx, RefsOf(pending), c.Metadata)
 		if Transient(err) && ctx.Err() == nil {
-			reason = "the objects could not be read: " + err.Error()
+			last = unreadable(": " + err.Error())
 		}
 		if Transient(err) {
 			return false, nil
@@ -172,24 +175,25 @@ func (c *Client) WaitGone(ctx context.Context, objects []map[string]any, report 
 			left = append(left, live)
 		}
 		pending = left
-		if len(left) > 0 {
-			reason = stillExists(left[0])
-			report(reason)
+		if len(left) == 0 {
+			return true, nil
 		}
-		return len(left) == 0, nil
+		held := c.holdOn(ctx, left[0])
+		if ctx.Err() != nil {
+			// What was read before time ran out says more.
+			return false, nil
+		}
+		last = held
+		report(held.reason)
+		if blockage.lasts(held, time.Now()) {
+			return false, held.err()
+		}
+		return false, nil
 	})
 	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
-		return fmt.Errorf("%s; see that the controller responsible for it is running", reason)
+		return last.err()
 	}
 	return err
-}
-
-func stillExists(live map[string]any) string {
-	reason := RefOf(live).String() + " still exists"
-	if finalizers := Texts(live, "metadata", "finalizers"); len(finalizers) > 0 {
-		reason += ", held by the finalizer " + strings.Join(finalizers, ", ")
-	}
-	return reason
 }
 
 // revived reports whether an object is the shell that Kubernetes makes when it writes
