@@ -56,6 +56,8 @@ func (s *Source) ReadSecrets(ctx context.Context, askAWS bool) (findings diag.Fi
 		switch {
 		case errors.Is(err, connect.ErrNoAWS):
 			notes = append(notes, fmt.Sprintf("The secret %s is in AWS, so a stand-in is used for it.", name))
+		case err != nil && slices.Contains(s.Optional, name):
+			notes = append(notes, fmt.Sprintf("The secret %s could not be read. It is not needed here, but the files were not searched for its value.", name))
 		case err != nil:
 			findings = append(findings, diag.Errorf(diag.InvalidBlueprint, s.Base.Position("secrets", name), "the secret %s cannot be read: %v", name, err).
 				WithFix("provide it there, or name another source"))

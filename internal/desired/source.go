@@ -89,6 +89,8 @@ type Source struct {
 	Caller string
 	// Unusable are the faults of the lock file and of certificates. They cannot stop a teardown.
 	Unusable diag.Findings
+	// Optional names the secrets that the command can do without.
+	Optional []string
 
 	written     *blueprint.Blueprint
 	secrets     map[string]string

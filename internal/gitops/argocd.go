@@ -35,7 +35,7 @@ func (argoCD) Traits() Traits {
 
 func (argoCD) prepare(ctx context.Context, d *Delivery, item *Item) diag.Findings {
 	if item.Unit.Chart != nil {
-		item.values = forHelm3(ctx, item.Unit)
+		item.values, item.allNulls = forHelm3(ctx, item.Unit)
 	}
 	return d.ignoreGenerated(ctx, item)
 }
@@ -63,7 +63,7 @@ func (argoCD) build(d *Delivery) diag.Findings {
 			annotate(application, argoSyncOptions, "Prune=false")
 			annotate(application, argoCompare, "ServerSideDiff=true,IgnoreExtraneous")
 		}
-		item.seal(application)
+		item.sealApplication(application)
 	}
 	return d.checkProjects()
 }

@@ -1,7 +1,6 @@
 package gitops
 
 import (
-	"fmt"
 	"maps"
 	"regexp"
 	"slices"
@@ -167,22 +166,41 @@ func (d *Delivery) secretsInPatches(u *render.Unit, marked []resolve.Patch, plac
 	return findings
 }
 
-// CheckStandIns warns of each item that holds a stand-in for a fact. standIns maps each to its fact's name.
+// CheckStandIns refuses each item that holds a stand-in for a fact, since an engine would deploy it. standIns maps each to its fact's name.
 func (d *Delivery) CheckStandIns(standIns map[string]string) diag.Findings {
+	// A short one may be part of a longer one.
+	longestFirst := slices.SortedFunc(maps.Keys(standIns), func(a, b string) int { return len(b) - len(a) })
 	var findings diag.Findings
 	for _, item := range d.Items {
-		var text strings.Builder
-		for _, f := range item.files() {
-			if item.Unit == nil || item.Unit.Chart == nil || !strings.HasPrefix(f.Name, chartsFolder) {
-				fmt.Fprintf(&text, "%s\n", f.Data)
-			}
+		var text string
+		for _, f := range item.ownFiles() {
+			text += string(f.Data) + "\n"
 		}
-		for _, value := range slices.Sorted(maps.Keys(standIns)) {
-			if strings.Contains(text.String(), value) {
-				findings = append(findings, diag.Warningf(diag.StandIn, item.Position, "the files of %s hold %s, a stand-in for the cluster's %s", item.Name, value, standIns[value]).
-					For(item.Addon()).WithFix("render again with AWS credentials once the cluster exists, and commit that"))
+		for _, value := range longestFirst {
+			if !strings.Contains(text, value) {
+				continue
 			}
+			text = strings.ReplaceAll(text, value, "")
+			findings = append(findings, diag.Errorf(diag.StandIn, item.Position, "the files of %s would hold %s, a stand-in for the cluster's %s", item.Name, value, standIns[value]).
+				For(item.Addon()).WithFix("%s", d.standInFix(standIns[value])))
 		}
 	}
 	return findings
+}
+
+func (d *Delivery) standInFix(fact string) string {
+	const ask = "render with AWS credentials and without --offline"
+	switch {
+	case fact == "account":
+		return ask + ", or set cluster.account"
+	case d.b.Cluster.KubeContext != "":
+		return "render without --offline, where the cluster can be reached"
+	case !d.b.Cluster.Managed() && fact == "vpcId":
+		return ask + ", or set cluster.network.vpc"
+	case !d.b.Cluster.Managed():
+		return ask
+	case d.Installer != nil:
+		return ask + `, once the cluster exists; "slipway up --only ` + d.Installer.Addon + `" builds it`
+	}
+	return ask + `, once the cluster exists; "slipway up" builds it, and stops where it needs the files`
 }

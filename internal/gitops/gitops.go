@@ -45,6 +45,8 @@ type Item struct {
 	wave int
 	// values are an add-on's, as the engine's Helm needs them.
 	values map[string]any
+	// allNulls are values that also repeat the null defaults which have no effect, and equivalent is the Application with those.
+	allNulls, equivalent map[string]any
 	// after are the add-ons of the engine's that go directly before it.
 	after []*Item
 	// chart is set when the repository carries the chart.

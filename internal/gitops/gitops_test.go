@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/yaml"
 
 	"github.com/eks-slipway/slipway/blueprint"
@@ -146,9 +147,25 @@ func TestAnyCharacterReachesTheEngine(t *testing.T) {
 
 func TestNullDefaultsAreRepeatedOnlyWhereTheyShow(t *testing.T) {
 	store := "  store: {chart: store, version: 1.0.0, repository: \"https://charts.example.com\", values: {settings: %s}}\n"
-	for settings, want := range map[string]string{"{size: large}": "{unused: null, settings: {size: large, note: null}}", "null": "{settings: null}"} {
+	for settings, want := range map[string]string{"{size: large}": "{settings: {size: large, note: null}}", "null": "{settings: null}"} {
 		d, _ := build(t, addons+fmt.Sprintf(store, settings)+argo)
 		same(t, d.Item(graph.Addon.ID("store")).values, want)
+	}
+}
+
+func TestAnApplicationWithEveryNullIsUpToDate(t *testing.T) {
+	d, _ := build(t, addons+"  store: {chart: store, version: 1.0.0, repository: \"https://charts.example.com\"}\n"+argo)
+	item := d.Item(graph.Addon.ID("store"))
+	for values, want := range map[string]bool{
+		"settings:\n  note: null\n":               true,
+		"settings:\n  note: null\nunused: null\n": true,
+		"claim: null\nsettings:\n  note: null\n":  false,
+	} {
+		live := runtime.DeepCopyJSON(item.Main())
+		kube.Map(live, "spec", "source", "helm")["values"] = values
+		if got := len(kube.Lacks(live, item.ObjectsBeside(live)[0])) == 0; got != want {
+			t.Errorf("%q: got %t", values, got)
+		}
 	}
 }
 

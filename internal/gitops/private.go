@@ -12,9 +12,11 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/eks-slipway/slipway/blueprint"
 	"github.com/eks-slipway/slipway/internal/chart"
+	"github.com/eks-slipway/slipway/internal/expr"
 	"github.com/eks-slipway/slipway/internal/secret"
 )
 
@@ -26,6 +28,25 @@ var (
 	// privateKey is not found in a comment or a value, where charts give examples.
 	privateKey = regexp.MustCompile(`\A\s*(?s:-----BEGIN .*)?-----BEGIN [A-Z ]*PRIVATE KEY`)
 )
+
+// LoginSecrets returns the names of the secrets that are logins to repositories, which no file for Git holds.
+// b is expanded without its secrets, and so still has the references.
+func LoginSecrets(b *blueprint.Blueprint) []string {
+	logins := []blueprint.Credential{b.GitOps.Repository.Token, b.GitOps.Repository.SSHKey}
+	for _, a := range b.GitOps.Applications {
+		logins = append(logins, a.Token, a.SSHKey)
+	}
+	for _, r := range b.Repositories {
+		logins = append(logins, r.Password)
+	}
+	var names []string
+	for _, login := range logins {
+		if reference, whole := expr.Whole(string(login)); whole {
+			names = append(names, strings.TrimPrefix(reference, "secrets."))
+		}
+	}
+	return names
+}
 
 // declared is one of the blueprint's secrets.
 type declared struct {

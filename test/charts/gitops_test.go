@@ -22,6 +22,7 @@ import (
 
 	"github.com/eks-slipway/slipway"
 	"github.com/eks-slipway/slipway/blueprint"
+	"github.com/eks-slipway/slipway/diag"
 	"github.com/eks-slipway/slipway/internal/catalog"
 	"github.com/eks-slipway/slipway/internal/chart"
 	"github.com/eks-slipway/slipway/internal/desired"
@@ -87,7 +88,11 @@ func (s *suite) compareEntry(t *testing.T, e *catalog.Entry, engine string, temp
 		t.Log("Slipway installs it under Flux too, since Flux cannot run without it")
 		return
 	}
-	must(t, err)
+	if state == nil {
+		t.Fatal(err)
+	}
+	// There is no cluster, so both modes have the same stand-ins.
+	must(t, slices.DeleteFunc(slices.Clone(findings), func(f diag.Finding) bool { return f.Code == diag.StandIn }).Err())
 	for _, f := range findings {
 		if strings.HasPrefix(string(f.Code), "gitops-") {
 			t.Logf("%s warns: %s", engine, f.Message)

@@ -84,7 +84,7 @@ func (o observer) item(ctx context.Context, item *gitops.Item) (found *Item, err
 		found.Objects, err = o.compare(ctx, in(o.Home, item.Objects...), o.givenOther(item))
 	// Where no engine runs, a root makes no children, and the receipt alone says what was validated.
 	case c.outdated() || o.presence == Running || root == nil:
-		found.Objects, err = o.compare(ctx, in(o.Home, item.Objects...), c.outdated())
+		found.Objects, err = o.compare(ctx, in(o.Home, item.ObjectsBeside(o.live(item.Main()))...), c.outdated())
 	}
 	if err != nil || item.Unit == nil {
 		return found, err
