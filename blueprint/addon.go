@@ -68,8 +68,12 @@ func (a Addon) Layers() []Layer { return a.layers }
 type Layer struct {
 	Values map[string]any
 
-	node *yamldoc.Node
+	node   *yamldoc.Node
+	inline bool
 }
+
+// Inline reports whether the values stand in a blueprint, and not in a file of their own.
+func (l Layer) Inline() bool { return l.inline }
 
 // Position returns where a key was set.
 func (l Layer) Position(path ...string) diag.Position { return l.node.Position(path...) }

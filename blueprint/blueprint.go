@@ -53,6 +53,8 @@ type Blueprint struct {
 	GitOps GitOps `json:"gitops,omitzero"`
 
 	root *yamldoc.Node
+	// warnings are those that only the files show, before they are merged.
+	warnings diag.Findings
 }
 
 // Position returns where a field was set, such as Position("cluster", "version"). For a field that

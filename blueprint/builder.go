@@ -123,7 +123,7 @@ func (b *Builder) Build(ctx context.Context) (*Blueprint, error) {
 	if err := findings.Err(); err != nil {
 		return nil, err
 	}
-	l.docs, l.own = append(l.docs, docs...), lastValues(docs)
+	l.docs, l.own, l.calls = append(l.docs, docs...), lastValues(docs), len(docs)
 	return l.blueprint()
 }
 

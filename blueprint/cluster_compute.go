@@ -2,6 +2,8 @@ package blueprint
 
 // NodeGroup is a group of like nodes, which EKS manages unless SelfManaged is set.
 type NodeGroup struct {
+	// Enabled false switches off what a base file enabled.
+	Enabled *bool `json:"enabled,omitempty"`
 	// InstanceTypes are the EC2 instance types to choose from. The default is m5.large.
 	InstanceTypes []string `json:"instanceTypes,omitempty"`
 	// Min is the least number of nodes.
@@ -72,6 +74,8 @@ type Taint struct {
 
 // FargateProfile sends the pods that match any of its selectors to Fargate.
 type FargateProfile struct {
+	// Enabled false switches off what a base file enabled.
+	Enabled *bool `json:"enabled,omitempty"`
 	// Selectors are at most five.
 	Selectors []FargateSelector `json:"selectors,omitempty"`
 	// Subnets are the ids of private subnets. The default is all of the cluster's.

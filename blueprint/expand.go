@@ -19,14 +19,16 @@ import (
 // directory, and values files are read. The copy is complete only if the findings hold no error.
 func (b *Blueprint) Expand(ctx context.Context, facts Facts) (*Blueprint, diag.Findings) {
 	source := *b
-	r := &references{b: &source, facts: facts}
+	r := &references{b: &source, facts: facts, usedVars: map[string]bool{}, findings: slices.Clone(b.warnings)}
 	source.Vars = r.plain(b.Vars, b.Position("vars"))
 
 	// Vars are worked out where they are used, and add-ons only if they are on.
 	out := source
 	out.Vars, out.Addons = nil, nil
+	out.dropSwitchedOff()
 	r.expand(reflect.ValueOf(&out).Elem(), nil)
 	out.Addons = r.addons(ctx, b.Addons, []string{"addons"})
+	r.findings = append(r.findings, b.blocksUnderVars(r.usedVars)...)
 
 	out.Owner = cmp.Or(out.Owner, out.Name)
 	out.Cluster.Version = strings.TrimPrefix(out.Cluster.Version, "v")
@@ -206,11 +208,11 @@ func (r *references) layers(ctx context.Context, source valueSource) []Layer {
 			if !ok {
 				r.fail(doc.Pos, &referenceError{"a values file must hold a map, not " + doc.Kind.String(), `write values as "key: value"`})
 			}
-			layers = append(layers, Layer{values, doc})
+			layers = append(layers, Layer{Values: values, node: doc})
 		}
 	}
 	if len(source.Values) > 0 {
-		layers = append(layers, Layer{source.Values, source.node.Get("values")})
+		layers = append(layers, Layer{Values: source.Values, node: source.node.Get("values"), inline: true})
 	}
 	for i, layer := range layers {
 		before := len(r.findings)

@@ -74,12 +74,10 @@ func (a Application) helm() bool {
 	return a.Type == "helm" || a.Chart != "" || a.Release != "" || len(a.Values)+len(a.ValuesFiles) > 0
 }
 
-// settle drops the applications that are switched off, and gives charts their type.
+// settle gives charts their type.
 func (g GitOps) settle() {
 	for name, a := range g.Applications {
-		if a.Enabled != nil && !*a.Enabled {
-			delete(g.Applications, name)
-		} else if a.Type == "" && a.helm() {
+		if a.Type == "" && a.helm() {
 			a.Type = "helm"
 			g.Applications[name] = a
 		}

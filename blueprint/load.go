@@ -28,6 +28,16 @@ func Load(ctx context.Context, path string) (*Blueprint, error) {
 	return l.blueprint()
 }
 
+// LoadLenient is Load that passes over unknown fields, or reads them as the known ones that they resemble.
+// Its result is a guess: it serves to find what else is wrong with a blueprint, and must never be applied.
+func LoadLenient(ctx context.Context, path string) (*Blueprint, error) {
+	l := loader{lenient: true}
+	if err := l.read(ctx, path, diag.Position{File: path}); err != nil {
+		return nil, err
+	}
+	return l.blueprint()
+}
+
 // Parse is Load for a blueprint that is already in memory. Paths in it are relative to file.
 func Parse(ctx context.Context, file string, data []byte) (*Blueprint, error) {
 	doc, err := yamldoc.Parse(file, data)
@@ -47,6 +57,9 @@ type loader struct {
 	open, done []os.FileInfo
 	// own holds, by ADDON or ADDON/COMPONENT, the entries whose values count as the top file's wherever they are.
 	own map[string]*yamldoc.Node
+	// calls is how many of the last docs are a builder's calls, which together stand for one file.
+	calls   int
+	lenient bool
 }
 
 func (l *loader) read(ctx context.Context, path string, from diag.Position) error {
@@ -141,6 +154,7 @@ func relativeTo(at diag.Position, path string) string {
 func (l *loader) blueprint() (*Blueprint, error) {
 	top := l.docs[len(l.docs)-1]
 	inherited := map[string][]*yamldoc.Node{}
+	warnings := l.settleEntries()
 	var root *yamldoc.Node
 	for _, doc := range l.docs {
 		eachAddon(doc.Get("addons"), "", func(key string, addon *yamldoc.Node) {
@@ -158,8 +172,9 @@ func (l *loader) blueprint() (*Blueprint, error) {
 		root = merge(root, doc)
 	}
 
-	decoder := yamldoc.Decoder{Substitute: func(n *yamldoc.Node) (*yamldoc.Node, error) { return substitute(root, n) }}
-	b := &Blueprint{root: root}
+	decoder := decoderFor(root)
+	decoder.Lenient = l.lenient
+	b := &Blueprint{root: root, warnings: warnings}
 	findings := decoder.Decode(root, b)
 	for _, field := range []string{"apiVersion", "kind"} {
 		if root.Get(field) == nil {
@@ -184,6 +199,10 @@ func (l *loader) blueprint() (*Blueprint, error) {
 		return nil, err
 	}
 	return b, nil
+}
+
+func decoderFor(root *yamldoc.Node) yamldoc.Decoder {
+	return yamldoc.Decoder{Substitute: func(n *yamldoc.Node) (*yamldoc.Node, error) { return substitute(root, n) }, Advise: adviseOnField}
 }
 
 // eachAddon writes out the short forms of add-ons and components, and visits each.

@@ -10,6 +10,8 @@ import (
 
 // NodePool describes nodes that Karpenter, or EKS Auto Mode, launches when pods need them.
 type NodePool struct {
+	// Enabled false switches off what a base file enabled.
+	Enabled *bool `json:"enabled,omitempty"`
 	// InstanceTypes are the EC2 instance types to choose from.
 	InstanceTypes []string `json:"instanceTypes,omitempty"`
 	// Categories are instance categories, such as g. With no instanceTypes or requirements the default is c, m and r.

@@ -61,7 +61,9 @@ type references struct {
 	// open is the chain of references being worked out, to find one that needs itself.
 	open []string
 	// size is all that references have added, so that vars made of vars cannot grow without bound.
-	size     int
+	size int
+	// usedVars are the entries of vars that have been looked up.
+	usedVars map[string]bool
 	findings diag.Findings
 }
 
@@ -146,6 +148,8 @@ func didYouMean(wrong string, known []string) string {
 
 func (r *references) variable(reference string, s scope) (expr.Value, error) {
 	path := strings.Split(reference, ".")
+	name, _, _ := strings.Cut(strings.TrimPrefix(reference, "vars."), ".")
+	r.usedVars[name] = true
 	var data any = r.b.Vars
 	for _, key := range path[1:] {
 		fields, _ := data.(map[string]any)

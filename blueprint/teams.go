@@ -13,6 +13,8 @@ import (
 
 // Team is a group of people, and the namespaces that they work in.
 type Team struct {
+	// Enabled false switches off what a base file enabled.
+	Enabled *bool `json:"enabled,omitempty"`
 	// Admin makes this a platform team, whose members administer the whole cluster.
 	Admin bool `json:"admin,omitempty"`
 	// Namespaces are made if need be, get the team's quota and policies, and outlive the team.

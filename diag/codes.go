@@ -26,6 +26,8 @@ const (
 	Unschedulable      Code = "unschedulable"
 	PlacementMissed    Code = "placement-missed"
 	NoStorageClass     Code = "no-storage-class"
+	NoController       Code = "no-controller"
+	ForeignCertificate Code = "foreign-certificate"
 	UnboundIdentity    Code = "unbound-identity"
 	ReleaseTooLarge    Code = "release-too-large"
 	Conflict           Code = "conflict"
@@ -54,6 +56,6 @@ func Codes() []Code {
 		DeprecatedAPI, MissingCRD, UnknownField, InvalidObject, InvalidValue, InvalidPatch, UnknownValue, ChangedNumber, VersionMismatch,
 		VersionSupport, Unschedulable, PlacementMissed, NoStorageClass, UnboundIdentity, ReleaseTooLarge, Conflict, Cycle, NotOwned,
 		ImmutableField, OtherCluster, StoredVersionInUse, Retired, GitOpsDiffers, GitOpsUnsupported, SecretExposed, StandIn,
-		UnsafeGrant, ChoiceNeeded, PublicBalancer, NotEnforced, OrphanedObjects, HandEdit,
+		UnsafeGrant, ChoiceNeeded, PublicBalancer, NotEnforced, OrphanedObjects, HandEdit, NoController, ForeignCertificate,
 	}
 }

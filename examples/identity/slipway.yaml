@@ -15,6 +15,7 @@ addons:
   aws-ebs-csi-driver:
   # IRSA on request.
   aws-efs-csi-driver:
+    options: {fileSystemId: fs-0123456789abcdef0}
     identity: {irsa: true}
   # A role that exists already, and is never changed.
   container-insights:

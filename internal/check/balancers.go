@@ -27,13 +27,17 @@ type balancerCheck struct {
 	running func() []map[string]any
 }
 
-// balancers finds load balancers that would be public by accident, and public ones that a default would close.
-func (r *run) balancers(ctx context.Context) diag.Findings {
-	b := balancerCheck{run: r, running: sync.OnceValue(func() []map[string]any {
+func (r *run) newBalancerCheck(ctx context.Context) balancerCheck {
+	return balancerCheck{run: r, running: sync.OnceValue(func() []map[string]any {
 		// Without the right to list them, none is known.
 		found, _ := r.list(ctx, kube.Ref{APIVersion: "apps/v1", Kind: "Deployment"}, nameLabel+"="+awsControllerName)
 		return found
 	})}
+}
+
+// balancers finds load balancers that would be public by accident, and public ones that a default would close.
+func (r *run) balancers(ctx context.Context) diag.Findings {
+	b := r.newBalancerCheck(ctx)
 	var findings diag.Findings
 	for _, u := range r.Result.Units {
 		for _, o := range u.All() {
@@ -100,11 +104,24 @@ func (b balancerCheck) fallback() controller {
 
 // hasController reports whether the AWS Load Balancer Controller takes new Services from the built-in one.
 func (b balancerCheck) hasController() bool {
+	if u := b.controllerUnit(); u != nil {
+		return u.Values.Map["enableServiceMutatorWebhook"] != false
+	}
+	return b.hasOthersController()
+}
+
+// controllerUnit returns the add-on that is the AWS Load Balancer Controller, or nil.
+func (b balancerCheck) controllerUnit() *render.Unit {
 	for _, u := range b.Result.Units {
 		if u.Has(catalog.BalancerController) || slices.ContainsFunc(u.Objects, isAWSController) {
-			return u.Values.Map["enableServiceMutatorWebhook"] != false
+			return u
 		}
 	}
+	return nil
+}
+
+// hasOthersController reports whether that controller is known to run without the blueprint's doing.
+func (b balancerCheck) hasOthersController() bool {
 	for name, addon := range b.Blueprint.Addons {
 		if addon.Unmanaged && slices.Contains(b.Catalog.WithRole(catalog.BalancerController), name) {
 			return true

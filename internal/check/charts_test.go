@@ -40,7 +40,7 @@ func TestRealChartsAgreeWithTheServer(t *testing.T) {
 			r := &run{Input: prepare(t, "b.yaml", "", []*chart.Object{})}
 			r.definitions = definitionsOf(r.Result)
 			u := r.Result.Units[0]
-			for _, f := range unknownValues(u) {
+			for _, f := range r.unknownValues(u) {
 				t.Error(f)
 			}
 			defined := map[*chart.Object]error{}

@@ -44,11 +44,12 @@ type Input struct {
 func Run(ctx context.Context, in Input) diag.Findings {
 	r := &run{Input: in, definitions: definitionsOf(in.Result), passed: openPasses(in.CacheDir, in.Minor)}
 	jobs := r.objectJobs()
-	jobs = append(jobs, r.teamGrants, r.podSecurity, r.balancers)
+	jobs = append(jobs, r.teamGrants, r.podSecurity, r.balancers, r.controllers, r.fileSystems)
 	for _, u := range in.Result.Units {
 		jobs = append(jobs,
 			func(context.Context) diag.Findings { return r.releaseSize(u) },
-			func(context.Context) diag.Findings { return unknownValues(u) },
+			func(context.Context) diag.Findings { return r.unknownValues(u) },
+			func(ctx context.Context) diag.Findings { return r.certificates(ctx, u) },
 			func(context.Context) diag.Findings { return r.unnamed(u) },
 			func(context.Context) diag.Findings { return r.unservedAPIs(u) },
 			func(context.Context) diag.Findings { return u.MissedImages() },

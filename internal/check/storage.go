@@ -159,6 +159,9 @@ func (r *run) claim(v volumes, u *render.Unit, o *chart.Object, claim map[string
 		if nearest := suggest.Nearest(class, slices.Collect(maps.Keys(v.provisioners))); nearest != "" && nearest != "gp2" {
 			f = f.WithFix("did you mean %q?", nearest)
 		}
+		if class == efsClass && r.efsDriver() != nil {
+			f = f.WithFix("%s", efsFix)
+		}
 		return f, true
 	case (provisioner == ebsProvisioner || provisioner == ebsInTree) && !v.ebsDriver && r.ours():
 		f = about(u, o, diag.NoStorageClass, " claims a volume of the storage class %s, whose driver is not in the blueprint", class)

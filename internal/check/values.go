@@ -14,7 +14,10 @@ const maxUnknown = 100
 
 // unknownValues warns of the user's keys that the chart never reads. It runs for a chart that did
 // not render too, since a misspelt key is often why.
-func unknownValues(u *render.Unit) diag.Findings {
+func (r *run) unknownValues(u *render.Unit) diag.Findings {
+	if u.EKS != nil {
+		return r.addonsInConfiguration(u)
+	}
 	given := false
 	for _, layer := range u.Users {
 		given = given || len(layer.Values) > 0
@@ -30,11 +33,15 @@ func unknownValues(u *render.Unit) diag.Findings {
 	var findings diag.Findings
 	for _, layer := range u.Users {
 		for unread := range keys.EachUnread(layer.Values) {
+			if len(unread.Path) == 1 && r.isIndentedAddon(layer, unread.Path[0]) {
+				findings = append(findings, indentedAddon(u, layer, unread.Path[0]))
+				continue
+			}
 			// A null removes a key, which may be one that a lower layer set.
 			if removed(layer.Values, unread.Path) && unread.Nearest == "" {
 				continue
 			}
-			if len(findings) == maxUnknown {
+			if len(findings) >= maxUnknown {
 				return append(findings, u.Warningf(diag.UnknownValue, "the chart %s never reads more values than the %d that are named", u.Input.Chart.Name(), maxUnknown).
 					WithFix("check that the values are meant for this chart and this version of it"))
 			}

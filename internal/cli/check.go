@@ -31,6 +31,8 @@ It exits 1 if any finding is an error.`,
 			o.Offline, o.KubeVersion = *offline, *kubeVersion
 			a.log.Busy("checking")
 			result, err = slipway.Check(cmd.Context(), b, o)
+		} else {
+			err = a.withOtherFindings(cmd.Context(), *file, err)
 		}
 		if findings, ok := errors.AsType[diag.Findings](err); ok {
 			result = &slipway.Report{Findings: findings}

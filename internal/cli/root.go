@@ -71,7 +71,22 @@ func newRoot(a *app) *cobra.Command {
 		newCompletion,
 	)
 	root.SetHelpCommandGroupID("Other")
+	suggestForOtherTools(root)
 	return root
+}
+
+// suggestForOtherTools answers the commands of Terraform, Helm and their kin with ours.
+func suggestForOtherTools(root *cobra.Command) {
+	theirs := map[string][]string{
+		"check":  {"validate", "lint"},
+		"render": {"template"},
+		"plan":   {"diff", "preview"},
+		"up":     {"apply", "create", "deploy", "install", "sync", "upgrade"},
+		"down":   {"destroy", "delete", "uninstall"},
+	}
+	for _, cmd := range root.Commands() {
+		cmd.SuggestFor = theirs[cmd.Name()]
+	}
 }
 
 func usageError(cmd *cobra.Command, err error) error {

@@ -2,11 +2,14 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
+	"slices"
 
 	"github.com/eks-slipway/slipway"
 	"github.com/eks-slipway/slipway/blueprint"
+	"github.com/eks-slipway/slipway/diag"
 	"github.com/eks-slipway/slipway/internal/cli/confine"
 	"github.com/eks-slipway/slipway/internal/sandbox/control"
 )
@@ -20,6 +23,30 @@ func (a *app) open(ctx context.Context, file string) (*blueprint.Blueprint, slip
 	}
 	o, err := a.options(ctx, b)
 	return b, o, err
+}
+
+// withOtherFindings adds to the findings that kept a blueprint from loading those that an offline check of its readable part has.
+func (a *app) withOtherFindings(ctx context.Context, file string, refusal error) error {
+	findings, refused := errors.AsType[diag.Findings](refusal)
+	// A pipe can be read only once.
+	if info, err := os.Stat(file); !refused || err != nil || !info.Mode().IsRegular() {
+		return refusal
+	}
+	b, err := blueprint.LoadLenient(ctx, file)
+	if err != nil {
+		return refusal
+	}
+	o, err := a.localOptions()
+	if err != nil {
+		return refusal
+	}
+	o.Offline = true
+	result, err := slipway.Check(ctx, b, o)
+	others, _ := errors.AsType[diag.Findings](err)
+	if err == nil {
+		others = result.Findings
+	}
+	return slices.Concat(findings, others).Sorted()
 }
 
 // options is open for a blueprint that is loaded already, or with nil for none.

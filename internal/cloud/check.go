@@ -46,7 +46,8 @@ func Check(b *blueprint.Blueprint) diag.Findings {
 	if c.Version != "" && minor(c.Version) == 0 {
 		k.fail(in("version"), `give the minor version alone, as in "1.36"`, "cannot be %q", c.Version)
 	}
-	k.match(in("region"), c.Region, regionName, "give a region such as eu-west-1")
+	k.region(in("region"), c.Region)
+	k.region([]string{"gitops", "hub", "region"}, b.GitOps.Hub.Region)
 	k.match(in("account"), c.Account, accountID, "give its 12 digits")
 	k.id(in("network", "vpc"), c.Network.VPC, "vpc")
 	k.oneOf(in("network", "ipFamily"), c.Network.IPFamily, "ipv4", "ipv6")

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/eks-slipway/slipway/internal/catalog"
+	"github.com/eks-slipway/slipway/internal/kube"
 	"github.com/eks-slipway/slipway/internal/suggest"
 	"github.com/eks-slipway/slipway/internal/yamldoc"
 )
@@ -18,8 +19,10 @@ func (r *resolver) options(name string, entry *catalog.Entry, given map[string]a
 	if entry != nil {
 		declared = entry.Options
 	}
+	misspelt := map[string]bool{}
 	for key := range given {
 		if _, ok := declared[key]; !ok {
+			misspelt[suggest.Nearest(key, slices.Collect(maps.Keys(declared)))] = true
 			fix := suggest.Fix(key, slices.Collect(maps.Keys(declared)))
 			if len(declared) == 0 {
 				fix = "it has no options; settings of the chart go under values"
@@ -31,7 +34,12 @@ func (r *resolver) options(name string, entry *catalog.Entry, given map[string]a
 	for key, option := range declared {
 		values[key] = option.Default
 		if given[key] == nil {
-			if user := r.b.Addons[name]; option.Required && (!Unwired(user) || user.Identity != nil) {
+			user := r.b.Addons[name]
+			if !option.Required || Unwired(user) && user.Identity == nil {
+				continue
+			}
+			values[key] = exampleOption(entry, key)
+			if !misspelt[key] {
 				r.fail(at(name, "options"), fmt.Sprintf("set options.%s: %s", key, option.Description), "the option %q is required", key)
 			}
 			continue
@@ -39,6 +47,9 @@ func (r *resolver) options(name string, entry *catalog.Entry, given map[string]a
 		value, want := typed(option, given[key])
 		if want != "" {
 			r.fail(at(name, "options", key), "write "+want, "the option %q cannot have this value", key)
+			if option.Required {
+				values[key] = exampleOption(entry, key)
+			}
 			continue
 		}
 		items, isList := value.([]any)
@@ -53,6 +64,12 @@ func (r *resolver) options(name string, entry *catalog.Entry, given map[string]a
 		values[key] = value
 	}
 	return values
+}
+
+// exampleOption stands in for a required option that has been refused. The add-on's other
+// faults are then still found, and none that only follows from the empty option.
+func exampleOption(entry *catalog.Entry, key string) any {
+	return kube.Field(entry.Example, "options", key)
 }
 
 // typed converts an option as it was typed. If it cannot, want says what would do.

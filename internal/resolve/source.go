@@ -51,7 +51,7 @@ func (r *resolver) component(a addon, p part) *Component {
 		return nil
 	}
 	for _, layer := range p.layers {
-		c.Users = append(c.Users, Layer{Values: layer.Values, At: layer.Position})
+		c.Users = append(c.Users, Layer{Values: layer.Values, At: layer.Position, Inline: layer.Inline()})
 	}
 	if err := r.wire(c, a, p); err != nil {
 		r.catalogFault(a.name, err)

@@ -16,6 +16,8 @@ type Layer struct {
 	Source string
 	// At gives the place of a key in a user's layer, and is nil for ours.
 	At func(path ...string) diag.Position
+	// Inline is set for a user's layer that stands in a blueprint, and not in a values file.
+	Inline bool
 	// Wired is set when the variables and flags in the layer's lists survive a later list.
 	Wired bool
 }

@@ -27,7 +27,7 @@ func JSON() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, name := range []string{"Addon", "Identity"} {
+	for _, name := range []string{"Addon", "Identity", "Team", "NodeGroup", "NodePool", "FargateProfile", "Application"} {
 		root.Definitions[name].Extras["type"] = []string{"object", "boolean", "string", "null"}
 		root.Definitions[name].Pattern = either(switchWords, reference)
 	}

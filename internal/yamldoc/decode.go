@@ -1,6 +1,7 @@
 package yamldoc
 
 import (
+	"cmp"
 	"encoding"
 	"maps"
 	"reflect"
@@ -20,10 +21,14 @@ func Decode(n *Node, target any) diag.Findings {
 	return Decoder{}.Decode(n, target)
 }
 
-// Decoder is Decode with a hook.
+// Decoder is Decode with hooks.
 type Decoder struct {
 	// Substitute may replace a scalar that stands where a string cannot, such as a reference in place of a number.
 	Substitute func(scalar *Node) (*Node, error)
+	// Advise may give the fix for a field that a struct does not have. nearest is the known name that it resembles, or empty.
+	Advise func(in reflect.Type, unknown Field, nearest string) (fix string)
+	// Lenient reports no unknown field, and reads one as the absent field that it resembles, if its value fits that.
+	Lenient bool
 }
 
 // Decode is as the function Decode.
@@ -148,10 +153,34 @@ func (d *decoding) decodeStruct(n *Node, v reflect.Value, path string) {
 	for _, f := range n.Fields {
 		field, ok := fields[f.Key.Text]
 		if !ok {
-			d.fail(f.Key, suggest.Fix(f.Key.Text, slices.Collect(maps.Keys(fields))), "unknown field %q", join(path, f.Key.Text))
+			d.unknown(n, f, v, path)
 			continue
 		}
 		d.decode(f.Value, v.FieldByIndex(field.Index), join(path, f.Key.Text), field.Tag.Get("scalars") == "text")
+	}
+}
+
+// unknown deals with a field of the map n that the struct v does not have.
+func (d *decoding) unknown(n *Node, f Field, v reflect.Value, path string) {
+	fields := Fields(v.Type())
+	names := slices.Collect(maps.Keys(fields))
+	nearest := suggest.Nearest(f.Key.Text, names)
+	switch {
+	case !d.Lenient:
+		advice := ""
+		if d.Advise != nil {
+			advice = d.Advise(v.Type(), f, nearest)
+		}
+		d.fail(f.Key, cmp.Or(advice, suggest.Fix(f.Key.Text, names)), "unknown field %q", join(path, f.Key.Text))
+	case nearest != "" && n.Get(nearest) == nil:
+		field, trial := fields[nearest], decoding{Decoder: d.Decoder}
+		value := reflect.New(field.Type).Elem()
+		trial.decode(f.Value, value, path, field.Tag.Get("scalars") == "text")
+		if len(trial.findings) == 0 {
+			v.FieldByIndex(field.Index).Set(value)
+			// Findings about the field then have its lines.
+			f.Key.Text = nearest
+		}
 	}
 }
 
