@@ -17,6 +17,8 @@ import (
 	"github.com/eks-slipway/slipway"
 	"github.com/eks-slipway/slipway/blueprint"
 	"github.com/eks-slipway/slipway/diag"
+	"github.com/eks-slipway/slipway/internal/cli/confine"
+	"github.com/eks-slipway/slipway/internal/sandbox/control"
 	"github.com/eks-slipway/slipway/internal/sandbox/sandboxtest"
 	"github.com/eks-slipway/slipway/plan"
 )
@@ -171,4 +173,45 @@ func hazardsInAFleet(l lab) {
 		l.Error(err)
 	}
 	l.wantColour("first", "blue")
+}
+
+func TestTheSecondCheckOfAnUpgradeIsHeldToThePlan(t *testing.T) {
+	const region = "eu-west-1"
+	ctx, sandbox := t.Context(), sandboxtest.Start(t, 0)
+	guard := confine.New(sandbox)
+	l := lab{T: t, options: slipway.Options{AWS: guard.AWS(region), Dial: guard.Dial, NoWait: true}}
+	if err := confine.SignIn(ctx, sandbox, l.options.AWS, control.SignIn{Region: region, Cluster: "hops"}); err != nil {
+		t.Fatal(err)
+	}
+	b := l.blueprint("hops", "red", "settings")
+	b.Cluster = blueprint.Cluster{Region: region, Version: "1.35", AutoMode: true}
+	l.up(b)
+	connect := func() {
+		config, err := sandboxtest.Admin(ctx, sandbox, "hops")
+		if err != nil {
+			t.Fatal(err)
+		}
+		l.configMaps = typedcorev1.NewForConfigOrDie(config).ConfigMaps("default")
+	}
+	connect()
+
+	b.Cluster.Version = "1.36"
+	approved, err := slipway.Plan(ctx, b, l.options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	l.options.Approved = approved
+	l.options.OnEvent = func(e plan.Event) {
+		if e.Step == "aws/upgrade/1.36/control-plane" && e.State == plan.Started {
+			l.editByHand("settings")
+		}
+	}
+	_, err = slipway.Up(ctx, b, l.options)
+	if refusal, _ := errors.AsType[*plan.UnapprovedError](err); refusal == nil || refusal.Excess.Steps[0].ID != "addon/settings" {
+		t.Fatalf("got %v, want the step that was to rest refused", err)
+	}
+	connect()
+	if live, err := l.configMaps.Get(ctx, "settings", metav1.GetOptions{}); err != nil || live.Data["size"] != "large" {
+		t.Errorf("the edit was overwritten: %v, %v", live.Data, err)
+	}
 }
