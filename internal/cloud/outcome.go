@@ -67,7 +67,7 @@ type Outcome struct {
 	Compute []Compute
 	// HadAutoMode and AutoMode say whether that is on before the run, and after it.
 	HadAutoMode, AutoMode bool
-	// Associations names the service accounts that keep their Pod Identity association, as namespace/name.
+	// Associations names the service accounts that keep their Pod Identity association, as namespace/name. It is nil only if AWS was not asked.
 	Associations []string
 }
 
@@ -78,7 +78,7 @@ func (s *State) Outcome(ctx context.Context, g *graph.Graph, autoscaled bool) (O
 	}
 	f := forecast{planner: &planner{State: s, spec: Spec{Autoscaled: autoscaled}}, steps: g}
 	has := configOf(s.cluster.v)
-	o := Outcome{HadAutoMode: has.autoMode, AutoMode: has.autoMode}
+	o := Outcome{HadAutoMode: has.autoMode, AutoMode: has.autoMode, Associations: []string{}}
 	for _, l := range s.children.associations {
 		if !f.deletes(&l.object) {
 			o.Associations = append(o.Associations, deref(l.v.Namespace)+"/"+deref(l.v.ServiceAccount))

@@ -28,8 +28,8 @@ type pod struct {
 	workload kube.Ref
 	// fixed is set if it belongs to its node, as a DaemonSet's does.
 	fixed bool
-	// removed is set if its workload goes, and renewed if that may get other pods.
-	removed, renewed bool
+	// removed is set if its workload goes.
+	removed bool
 	// next is what the workload's pods will be like. It is nil if that is not known.
 	next map[string]any
 }
@@ -125,18 +125,18 @@ func (d *decider) follow(live map[string]any) pod {
 	for _, ref := range chain {
 		p.fixed = p.fixed || ref.Is("apps", "DaemonSet") || ref.Is("", "Node")
 		if o := d.applied[ref.ID()]; o != nil {
-			p.renewed, p.next = true, kube.PodTemplate(o.Data)
+			p.next = kube.PodTemplate(o.Data)
 			p.removed = p.removed || kube.Field(o.Data, "spec", "replicas") != nil && kube.Number(o.Data, "spec", "replicas") == 0
 		}
 	}
-	if p.renewed {
+	if d.applied[p.workload.ID()] != nil {
 		return p
 	}
 	switch d.byEKS(d.live[p.workload.ID()]) {
 	case plan.Delete:
 		p.removed = true
 	case plan.Update:
-		p.renewed, p.next = true, nil
+		p.next = nil
 	}
 	return p
 }

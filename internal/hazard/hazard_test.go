@@ -227,6 +227,7 @@ func TestDuties(t *testing.T) {
 		{name: "Cilium by itself", run: none.losing(dutiful("vpc-cni", vpcCNI), dutiful("kube-proxy", catalog.Proxy)).having(cilium("kube-proxy-replacement: 'true'")), live: web},
 		{name: "a pod's identity", run: none.losing(agent), live: slices.Concat(web, withToken), want: "outage: Deployment default/app"},
 		{name: "an association", run: Run{Outcome: cloud.Outcome{Associations: []string{"a/b"}}}.losing(agent), want: "outage: ServiceAccount a/b"},
+		{name: "the pod's association goes", run: Run{Outcome: cloud.Outcome{Associations: []string{}}}.losing(agent), live: withToken},
 		{name: "the identity's user goes", run: none.losing(agent, loss("app", withToken[0])), live: withToken},
 	})
 }

@@ -45,10 +45,12 @@ func mounts(p pod, is func(volume map[string]any) bool) bool {
 	return slices.ContainsFunc(kube.Items(p.live, "spec", "volumes"), is)
 }
 
-// identityUsers leaves out the workloads that the run changes. One that keeps Pod Identity also keeps its association.
+// identityUsers leaves out the pods whose association goes, since the agent would have nothing to give them.
 func (d *decider) identityUsers() []string {
 	users := d.workloads(func(p pod) bool {
-		return !p.renewed && d.onOwnNode(p) && mounts(p, func(volume map[string]any) bool { return volume["name"] == "eks-pod-identity-token" })
+		account := kube.RefOf(p.live).Namespace + "/" + kube.Text(p.live, "spec", "serviceAccountName")
+		associated := d.Associations == nil || slices.Contains(d.Associations, account)
+		return associated && d.onOwnNode(p) && mounts(p, func(volume map[string]any) bool { return volume["name"] == "eks-pod-identity-token" })
 	})
 	if d.AutoMode {
 		return users
