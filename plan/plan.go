@@ -61,6 +61,8 @@ type Basis struct {
 	Unseen bool `json:"unseen,omitempty"`
 	// Resumes is set if it goes on with work that a run began and did not finish.
 	Resumes bool `json:"resumes,omitempty"`
+	// Revision is the last that an add-on has had, which tells whether a run has come to it since.
+	Revision int `json:"revision,omitempty"`
 	// PartOf names a step whose creation this one completes, or clears up after.
 	PartOf string `json:"partOf,omitempty"`
 }
@@ -75,7 +77,7 @@ type Change struct {
 	// From is empty for something added, and To for something removed.
 	From string `json:"from,omitempty"`
 	To   string `json:"to,omitempty"`
-	// Generated is set if the chart may put something random, the time or the revision into the new value or name, so that the run's can differ.
+	// Generated is set if the chart may put something random, the time, the revision or a future patch version into the new value or name, so that the run's can differ.
 	Generated bool `json:"generated,omitempty"`
 }
 

@@ -58,16 +58,12 @@ func indexOf(approved *plan.Plan) index {
 	return in
 }
 
+// hasHazard reports whether the same hazard was approved. What is at risk may have changed in part, as pods come and go.
 func (in index) hasHazard(h plan.Hazard) bool {
-	var kindKnown bool
-	var objects []string
-	for _, known := range in.Hazards {
-		if known.Kind == h.Kind {
-			kindKnown = true
-			objects = append(objects, known.Objects...)
-		}
-	}
-	return kindKnown && !slices.ContainsFunc(h.Objects, func(object string) bool { return !slices.Contains(objects, object) })
+	return slices.ContainsFunc(in.Hazards, func(known plan.Hazard) bool {
+		shared := slices.ContainsFunc(h.Objects, func(object string) bool { return slices.Contains(known.Objects, object) })
+		return known.Kind == h.Kind && (shared || known.Message == h.Message)
+	})
 }
 
 // judge says why a step is not approved, with those of its changes that are not. It returns "" for one that is.
@@ -78,6 +74,9 @@ func (in index) judge(step plan.Step) (why string, changes []plan.Change) {
 	known := in.counterpart(step)
 	if known.Action == "" || known.Action == plan.None {
 		return "it is not in the approved plan (" + step.Reason + ")", step.Changes
+	}
+	if known.Basis.Unseen && step.Action != plan.Create {
+		return "the cluster did not answer when the plan was made (" + step.Reason + ")", step.Changes
 	}
 	if !allows(known, step) {
 		return "the approved action is " + string(known.Action) + " (" + step.Reason + ")", step.Changes
@@ -122,7 +121,8 @@ func allows(known, step plan.Step) bool {
 
 // speaksForItself reports whether a step is an update in AWS whose changes say all that it does.
 func speaksForItself(known, step plan.Step) bool {
-	return known.Action == plan.Update && step.Action == plan.Update && len(step.Changes) > 0 &&
+	open := known.Basis.Recreates || known.Basis.Provisional || step.Basis.Recreates
+	return !open && known.Action == plan.Update && step.Action == plan.Update && len(step.Changes) > 0 &&
 		!slices.ContainsFunc(step.Changes, func(c plan.Change) bool { return !inAWS(c) || strings.Contains(c.To, secret.Mask) })
 }
 
@@ -145,6 +145,8 @@ func (in index) coverer(known, step plan.Step) func(plan.Change) bool {
 		objects[c.Object] = true
 		generatedKinds[kindOf(c)] = generatedKinds[kindOf(c)] || c.Generated && c.From == ""
 	}
+	// A failure from before the plan was made excuses nothing.
+	resumed := step.Basis.Resumes && (step.Basis.Revision == 0 || step.Basis.Revision > known.Basis.Revision)
 	return func(c plan.Change) bool {
 		listed := slices.ContainsFunc(byPlace[place{c.Object, c.Field}], func(approved plan.Change) bool { return same(approved, c) })
 		switch {
@@ -152,10 +154,13 @@ func (in index) coverer(known, step plan.Step) func(plan.Change) bool {
 			return true
 		case deletes(c):
 			// An earlier try may have left an object whose name is not made again.
-			return in.deleted[c.Object] || step.Basis.Resumes && generatedKinds[kindOf(c)]
+			return in.deleted[c.Object] || resumed && generatedKinds[kindOf(c)]
+		case inAWS(c) && c.Field == "version" && known.Action == plan.Create && step.Action == plan.Create:
+			// AWS's default for an add-on moves on by itself.
+			return false
 		case inAWS(c):
-			return known.Action == plan.Create || known.Basis.Recreates || known.Basis.Provisional || step.Basis.Resumes
-		case known.Basis.Provisional, step.Basis.Resumes && objects[c.Object]:
+			return known.Action == plan.Create || known.Basis.Recreates || known.Basis.Provisional || resumed
+		case known.Basis.Provisional, resumed && objects[c.Object]:
 			return true
 		}
 		return c.From == "" && (known.Action == plan.Create || c.Generated && generatedKinds[kindOf(c)])
@@ -167,7 +172,7 @@ func same(approved, c plan.Change) bool {
 	if inAWS(c) {
 		return fits(approved.From, c.From) && fits(approved.To, c.To)
 	}
-	return approved.From == c.From && (approved.To == c.To || c.Generated)
+	return approved.From == c.From && (approved.To == c.To || approved.Generated || c.Generated)
 }
 
 // placeholder matches what a plan shows for an id that AWS has yet to give.

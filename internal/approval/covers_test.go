@@ -17,6 +17,8 @@ func with(s plan.Step, basis plan.Basis) plan.Step {
 	return s
 }
 
+func failedAt(revision int) plan.Basis { return plan.Basis{Resumes: true, Revision: revision} }
+
 func planOf(steps ...plan.Step) *plan.Plan { return &plan.Plan{Steps: steps} }
 
 func field(object, name, from, to string) plan.Change {
@@ -75,20 +77,24 @@ func TestCovers(t *testing.T) {
 		"resumed":              {planOf(step("create a", added)), planOf(with(step("update a", colour), resumes)), true},
 		"resumed, with drift":  {planOf(step("update a", colour)), planOf(with(step("update a", other), resumes)), false},
 		"resumed, and prunes":  {planOf(step("update a", colour)), planOf(with(step("update a", pruned), resumes)), false},
+		"it had failed before": {planOf(with(step("update a", colour), failedAt(2))), planOf(with(step("update a", size), failedAt(2))), false},
+		"and has failed again": {planOf(with(step("update a", colour), failedAt(2))), planOf(with(step("update a", size), failedAt(3))), true},
 		"known at its turn":    {planOf(with(step("update a"), plan.Basis{Provisional: true})), planOf(step("update a", colour)), true},
 		"but never a deletion": {planOf(with(step("update a"), plan.Basis{Provisional: true})), planOf(step("update a", pruned)), false},
 
 		"not to be seen yet": {planOf(step("none a")), planOf(with(step("create a", added), plan.Basis{Unseen: true})), true},
-		"approved unseen":    {planOf(with(step("create a", added), plan.Basis{Unseen: true})), planOf(step("update a", colour)), false},
+		"approved unseen":    {planOf(with(step("create a", added), plan.Basis{Unseen: true})), planOf(step("update a", added)), false},
 
-		"ids for placeholders":      {planOf(step("update a", field("", "subnets", "s-2", "(new subnet/a), s-2"))), planOf(step("update a", field("", "subnets", "s-2", "s-2, s-9"))), true},
-		"and one id too many":       {planOf(step("update a", field("", "subnets", "", "(new subnet/a)"))), planOf(step("update a", field("", "subnets", "", "s-2, s-9"))), false},
-		"killed while it recreates": {planOf(with(step("update a", tag), plan.Basis{Recreates: true})), planOf(step("create a", rolled)), true},
-		"a group that failed":       {planOf(step("create a")), planOf(with(step("delete a/old"), plan.Basis{PartOf: "a"})), true},
-		"a group that was there":    {planOf(step("update a")), planOf(with(step("delete a/old"), plan.Basis{PartOf: "a"})), false},
-		"another resource's id":     {planOf(with(step("delete aws/a"), one)), planOf(with(step("delete aws/a"), two)), false},
-		"the same id of a subnet":   {planOf(with(step("delete aws/tag"), one)), planOf(with(step("delete aws/subnet"), one)), false},
-		"a removal is renamed":      {planOf(with(step("delete release/a/b", pruned), one)), planOf(with(step("delete addon/b", pruned), one)), true},
+		"ids for placeholders":          {planOf(step("update a", field("", "subnets", "s-2", "(new subnet/a), s-2"))), planOf(step("update a", field("", "subnets", "s-2", "s-2, s-9"))), true},
+		"and one id too many":           {planOf(step("update a", field("", "subnets", "", "(new subnet/a)"))), planOf(step("update a", field("", "subnets", "", "s-2, s-9"))), false},
+		"killed while it recreates":     {planOf(with(step("update a", tag), plan.Basis{Recreates: true})), planOf(step("create a", rolled)), true},
+		"recreated with other settings": {planOf(with(step("update a", tag), plan.Basis{Recreates: true, Digest: "1"})), planOf(with(step("update a", rolled), two)), false},
+		"a newer default version":       {planOf(step("create a", field("", "version", "", "v1"))), planOf(step("create a", field("", "version", "", "v2"))), false},
+		"a group that failed":           {planOf(step("create a")), planOf(with(step("delete a/old"), plan.Basis{PartOf: "a"})), true},
+		"a group that was there":        {planOf(step("update a")), planOf(with(step("delete a/old"), plan.Basis{PartOf: "a"})), false},
+		"another resource's id":         {planOf(with(step("delete aws/a"), one)), planOf(with(step("delete aws/a"), two)), false},
+		"the same id of a subnet":       {planOf(with(step("delete aws/tag"), one)), planOf(with(step("delete aws/subnet"), one)), false},
+		"a removal is renamed":          {planOf(with(step("delete release/a/b", pruned), one)), planOf(with(step("delete addon/b", pruned), one)), true},
 	} {
 		if got := Covers(c.approved, c.next); got != c.want {
 			t.Errorf("%s: got %v: %+v", name, got, Excess(c.approved, c.next))
@@ -98,10 +104,10 @@ func TestCovers(t *testing.T) {
 
 func TestHazardsAreCoveredByTheirObjects(t *testing.T) {
 	hazard := func(kind plan.HazardKind, objects ...string) *plan.Plan {
-		return &plan.Plan{Hazards: []plan.Hazard{{Kind: kind, Objects: objects}}}
+		return &plan.Plan{Hazards: []plan.Hazard{{Kind: kind, Message: strings.Join(objects, " "), Objects: objects}}}
 	}
 	approved := hazard(plan.Outage, "a", "b")
-	if !Covers(approved, hazard(plan.Outage, "b")) || Covers(approved, hazard(plan.Outage, "c")) || Covers(approved, hazard(plan.Removal)) {
-		t.Error("only a hazard of the same kind, with no further object at risk, is covered")
+	if !Covers(approved, hazard(plan.Outage, "b", "a passing job")) || Covers(approved, hazard(plan.Outage, "c")) || Covers(approved, hazard(plan.Removal, "a", "b")) {
+		t.Error("only a hazard of the same kind, and to some of the same objects, is covered")
 	}
 }

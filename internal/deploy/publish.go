@@ -63,6 +63,9 @@ func publishStep(step *graph.Step, state *desired.State, masker *secret.Masker) 
 	for _, c := range step.Changes {
 		c.Object, c.Field = masker.Text(c.Object), masker.Text(c.Field)
 		c.From, c.To = masker.Text(c.From), masker.Text(c.To)
+		// An upgrade is rendered for the first patch version, and only the server will tell the real one.
+		assumed := len(state.Target.Hops) > 0 && c.Object != "" && strings.Contains(c.To, desired.MinorText(state.Target.Facts.Minor)+".0")
+		c.Generated = c.Generated || assumed
 		shown.Changes = append(shown.Changes, c)
 	}
 	return shown

@@ -14,6 +14,7 @@ import (
 	"github.com/eks-slipway/slipway/internal/graph"
 	"github.com/eks-slipway/slipway/internal/render"
 	"github.com/eks-slipway/slipway/internal/resolve"
+	"github.com/eks-slipway/slipway/plan"
 )
 
 // Digest returns a digest of all that a state asks of a step, and whether a secret went into it.
@@ -52,7 +53,9 @@ type asked struct {
 	Patches                []chart.Patch
 	Objects                []map[string]any
 	Labels                 map[string]string
-	Regenerate, HasSecrets bool
+	Regenerate             bool
+	// HasSecrets is no input: it follows from the render, which may depend on what a chart looks up.
+	HasSecrets bool `json:"-"`
 
 	Cluster    blueprint.Cluster
 	Identities []blueprint.Identity
@@ -146,4 +149,14 @@ func (s *State) askedOfAWS(addon string) asked {
 		a.Principals = append(a.Principals, cloud.Access{Principal: grant.Principal, Admin: grant.Admin, Groups: grant.Groups})
 	}
 	return a
+}
+
+// ApprovedStep returns a step of the plan that the run is held to. It is the zero one if there is none.
+func (r Request) ApprovedStep(id graph.ID) plan.Step {
+	if r.Approved != nil {
+		if i := slices.IndexFunc(r.Approved.Steps, func(step plan.Step) bool { return step.ID == id.String() }); i >= 0 {
+			return r.Approved.Steps[i]
+		}
+	}
+	return plan.Step{}
 }

@@ -79,6 +79,7 @@ func (d decider) revise(step *cluster.Step, u *render.Unit, r Release) {
 		return
 	}
 	install := d.state.Install(u, d.HistoryOf(u))
+	step.Basis.Revision = install.History.Last().Number
 	switch standing {
 	case cluster.Absent:
 		step.Action = plan.Create
@@ -125,7 +126,7 @@ func (d decider) revise(step *cluster.Step, u *render.Unit, r Release) {
 	// A release that only changes hands is not upgraded, so its migrations need not run again.
 	install.NoHooks = install.Handover && len(step.Changes) == 0 && r.Earlier.RanHooks(r.Next.Hooks)
 	if !install.NoHooks {
-		listHooks(step, r)
+		listHooks(step, r, install.Regenerate)
 	}
 	if install.Regenerate && r.Generates {
 		step.Effects = append(step.Effects, "makes the passwords, keys and certificates of "+u.Key+" anew, so whoever has the old ones loses access")
@@ -139,13 +140,17 @@ func interrupted(earlier *release.Earlier) bool {
 	return last.Ours() && (last != earlier.Good || last.Info != nil && last.Info.RollbackRevision != 0)
 }
 
-func listHooks(step *cluster.Step, r Release) {
-	events := []helmrelease.HookEvent{helmrelease.HookPreInstall, helmrelease.HookPostInstall}
-	if r.Earlier.Good != nil {
-		events = []helmrelease.HookEvent{helmrelease.HookPreUpgrade, helmrelease.HookPostUpgrade}
-	}
+func listHooks(step *cluster.Step, r Release, regenerate bool) {
+	install := []helmrelease.HookEvent{helmrelease.HookPreInstall, helmrelease.HookPostInstall}
+	upgrade := []helmrelease.HookEvent{helmrelease.HookPreUpgrade, helmrelease.HookPostUpgrade}
 	for _, c := range r.Hooks {
-		step.RunHook(c.Edit, events...)
+		// An install's hook that holds generated values is made anew with them.
+		remade := regenerate && len(c.Generated) > 0 && kube.PodTemplate(c.Data) == nil && !c.Runs(upgrade...)
+		if r.Earlier.Good == nil || remade {
+			step.RunHook(c.Edit, install...)
+		} else {
+			step.RunHook(c.Edit, upgrade...)
+		}
 	}
 }
 

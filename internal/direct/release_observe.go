@@ -10,6 +10,7 @@ import (
 	"github.com/eks-slipway/slipway/internal/kube"
 	"github.com/eks-slipway/slipway/internal/release"
 	"github.com/eks-slipway/slipway/internal/render"
+	"github.com/eks-slipway/slipway/plan"
 )
 
 // Release is what was found of a unit's release.
@@ -60,6 +61,7 @@ func (o *observer) release(ctx context.Context, u *render.Unit) (Release, error)
 	if err != nil {
 		return r, err
 	}
+	install.Regenerate = install.Regenerate && !regeneratedSince(o.state.ApprovedStep(u.Step()), r.Earlier)
 	if omitted, unchanged := o.unchanged(ctx, install, r.Earlier, standing); unchanged {
 		r.Current = true
 		r.Objects, err = o.drift(ctx, u, r.Earlier.Objects, omitted)
@@ -68,6 +70,12 @@ func (o *observer) release(ctx context.Context, u *render.Unit) (Release, error)
 	install.Handover = changesHands(o.state, o.Inventory, u, r.Earlier)
 	err = o.revision(ctx, u, install, standing, &r)
 	return r, err
+}
+
+// regeneratedSince reports whether a run of a saved plan has already made the revision that it approved.
+func regeneratedSince(approved plan.Step, earlier *release.Earlier) bool {
+	last := earlier.Last()
+	return approved.ID != "" && last != nil && last.Ours() && !interrupted(earlier) && last.Version > approved.Basis.Revision
 }
 
 // drift compares the objects of a release that has the right revision. The chart takes the omitted ones as it finds them.

@@ -54,7 +54,7 @@ func (g *Graph) Run(ctx context.Context, execute Executor, emit func(plan.Event)
 	}
 	r := &run{execute: execute, emit: emit, outcomes: make(map[ID]*outcome, len(steps))}
 	for _, s := range steps {
-		r.outcomes[s.ID] = &outcome{done: make(chan struct{})}
+		r.outcomes[s.ID] = &outcome{done: make(chan struct{}), counted: s.Action != plan.None}
 		if s.Action == plan.None {
 			continue
 		}
@@ -85,6 +85,8 @@ func (g *Graph) Run(ctx context.Context, execute Executor, emit func(plan.Event)
 
 type outcome struct {
 	done chan struct{}
+	// counted is set if the step is among the total. Its action may yet be decided again.
+	counted bool
 	// blocker is the step that kept this one from succeeding, which may be itself.
 	blocker *Step
 	err     error
@@ -104,7 +106,6 @@ func (r *run) step(ctx context.Context, s *Step) {
 	defer close(o.done)
 
 	var last string
-	counted := s.Action != plan.None
 	send := func(state plan.State, message string) {
 		r.mu.Lock()
 		defer r.mu.Unlock()
@@ -112,7 +113,7 @@ func (r *run) step(ctx context.Context, s *Step) {
 			return
 		}
 		last = message
-		if state == plan.Done && counted {
+		if state == plan.Done && o.counted {
 			r.finished++
 		}
 		r.emit(plan.Event{

@@ -43,6 +43,10 @@ func (d *decider) compute() []plan.Hazard {
 		refuges = append(refuges, d.nodePools(false)...)
 	}
 	ended := d.ended()
+	if lasts && len(ended) > 0 && d.Unseen != "" {
+		message := fmt.Sprintf("%s goes, and whether its pods have somewhere to go is not known, since %s", all(ended), d.Unseen)
+		return []plan.Hazard{{Kind: plan.Outage, Message: message, Objects: ended, Fix: "first run up with that compute still in the blueprint, as someone who can read the cluster"}}
+	}
 	if lasts || len(ended) == 0 {
 		return d.stranded(refuges, karpenterGoes)
 	}

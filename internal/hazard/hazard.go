@@ -35,6 +35,8 @@ type Unit struct {
 	Addon, Key string
 	Team       bool
 	Action     plan.Action
+	// Begun is set if it is new, and an earlier try of this run has started to install it.
+	Begun bool
 	// Duties and Groups are what the catalog says that it does, and the API groups that it brings.
 	Duties []catalog.Duty
 	Groups []string

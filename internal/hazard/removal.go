@@ -72,7 +72,7 @@ func outlinesArriving(units []Unit) []outline {
 		}
 	}
 	for _, u := range units {
-		if u.Action != plan.Create && u.Action != plan.Adopt {
+		if u.Action != plan.Create && u.Action != plan.Adopt && !u.Begun {
 			delete(byAddon, u.Addon)
 		}
 	}

@@ -60,6 +60,8 @@ func (p Plan) units() []Unit {
 	var units []Unit
 	for _, u := range p.State.Result.Units {
 		unit := Unit{Addon: u.Addon, Key: u.Key, Team: isTeam(u.Addon), Action: actionIn(p.Steps, u.Step()), Groups: u.Part.Provides}
+		step := p.Steps.Step(u.Step())
+		unit.Begun = step != nil && step.Unfinished || p.State.ApprovedStep(u.Step()).Action == plan.Create
 		if u.Entry != nil {
 			unit.Duties = u.Entry.DutiesOf(u.Part)
 		}

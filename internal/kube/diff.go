@@ -81,7 +81,7 @@ func (d *differ) compare(path string, from, to any) {
 		d.compareMaps(path, fromMap, toMap)
 	case wasList && isList:
 		d.compareLists(path, fromList, toList)
-	case !reflect.DeepEqual(from, to) && (!d.subset || !sameQuantity(path, from, to)):
+	case !reflect.DeepEqual(from, to) && !sameQuantity(path, from, to):
 		d.found = append(d.found, Difference{strings.TrimPrefix(path, "."), from, to})
 	}
 }

@@ -114,6 +114,7 @@ func TestQuantitiesAreComparedByAmount(t *testing.T) {
 		{"a decimal suffix is not a binary one", requests(`memory: 1Gi`), requests(`memory: 1G`), `spec.resources.requests.memory: "1Gi" -> "1G"`},
 		{"what is no quantity is not zero", requests(`cpu: "0"`), requests(`cpu: many`), `spec.resources.requests.cpu: "0" -> "many"`},
 		{"text elsewhere is no quantity", `data: {size: 1Gi}`, `data: {size: 1024Mi}`, `data.size: "1Gi" -> "1024Mi"`},
+		{"nor is a setting that is named like one", `data: {app.resources.version: "1.1"}`, `data: {app.resources.version: "1.10"}`, `data["app.resources.version"]: "1.1" -> "1.10"`},
 		{"a port's name is not its number", `targetPort: 80`, `targetPort: "80"`, `targetPort: 80 -> "80"`},
 	})
 }

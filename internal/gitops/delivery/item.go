@@ -46,13 +46,10 @@ func (d decider) item(step *cluster.Step, item *gitops.Item) {
 	op.Until = d.until(op)
 	if step.Action != plan.None {
 		step.Ops = []graph.Op{op}
-		step.Basis.Resumes = op.Was.exists() && op.Was.Receipt.Digest == ""
+		d.describeSync(step, op, found)
 	}
 	if u := item.Unit; u != nil && u.Chart != nil && !op.outdated() {
 		step.Version = u.Input.Chart.Metadata.Version
-	}
-	if found.Live != nil {
-		step.RunHooks(item.Unit.Hooks, hookEvents(d.state.Delivery.Engine, step.Action)...)
 	}
 	if d.Presence != Running {
 		step.Trouble = "not installed, since no container runs and so " + engine + " does not"
@@ -66,6 +63,20 @@ func (d decider) item(step *cluster.Step, item *gitops.Item) {
 	}
 	if item.Unit != nil {
 		step.EnsureRole(d.state, item.Unit, found.WithoutRole)
+	}
+}
+
+// describeSync adds to a step what the engine will then do in the cluster, and what its approval rests on.
+func (d decider) describeSync(step *cluster.Step, op syncApp, found *Item) {
+	step.Basis.Resumes = op.Was.exists() && op.Was.Receipt.Digest == ""
+	for _, revision := range op.Was.Receipt.Revisions {
+		step.Basis.Revision = revision.Number
+	}
+	for _, edit := range found.Edits {
+		step.Apply(edit)
+	}
+	if op.Unit != nil {
+		step.RunHooks(op.Unit.Hooks, hookEvents(d.state.Delivery.Engine, step.Action)...)
 	}
 }
 
@@ -113,9 +124,6 @@ func (d decider) takeRelease(step *cluster.Step, op *syncApp, found *Item) {
 	d.checkDataSafety(step, op.change, found)
 	step.Prune(found.Pruned)
 	step.Prune(found.Stale)
-	for _, edit := range found.Edits {
-		step.Apply(edit)
-	}
 	d.borrow(step, op)
 	for _, o := range op.fresh(found.Earlier) {
 		if live := found.Live[o.ID()]; live == nil {

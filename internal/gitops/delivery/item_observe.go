@@ -109,8 +109,12 @@ func (o observer) release(ctx context.Context, c change, found *Item) (err error
 		return err
 	}
 	standing, reason := o.cluster.Classify(u, found.Earlier.Last())
-	if standing.Refusal(u, reason, o.state.Adopt) != nil || standing == cluster.Absent && !c.outdated() {
-		return nil
+	unchanged := standing == cluster.Absent && !c.outdated()
+	if unchanged && o.syncsAgain(c.Item, found) {
+		found.Edits, _, err = o.preview(ctx, u, found.Earlier)
+	}
+	if unchanged || standing.Refusal(u, reason, o.state.Adopt) != nil {
+		return err
 	}
 	if o.mayRegenerate(c, standing) {
 		install := o.state.Install(u, history)
@@ -132,17 +136,15 @@ func (o observer) release(ctx context.Context, c change, found *Item) (err error
 	if err != nil {
 		return err
 	}
-	objects := slices.Concat(u.CRDs, u.Objects)
-	live, err := kube.Each(ctx, objects, o.cluster.Get)
-	if err != nil {
-		return err
-	}
-	found.Live = map[string]map[string]any{}
-	for i, object := range objects {
-		found.Live[object.ID()] = live[i]
-	}
-	found.Edits, err = o.preview(ctx, u, found.Earlier, found.Live)
+	found.Edits, found.Live, err = o.preview(ctx, u, found.Earlier)
 	return err
+}
+
+// syncsAgain reports whether an add-on that has not changed must still be given to the engine.
+func (o observer) syncsAgain(item *gitops.Item, found *Item) bool {
+	live := o.live(item.Main())
+	drifted := slices.ContainsFunc(found.Objects, func(c Comparison) bool { return c.Live == nil || len(c.Differences) > 0 })
+	return drifted || !item.Manual && (gitops.Suspended(live) || gitops.StateOf(live).Failed)
 }
 
 // mayRegenerate reports whether Flux is about to render a chart whose random values matter. It has no way to keep a field.

@@ -17,26 +17,31 @@ import (
 // installersMark matches the labels and annotations that an engine, Helm or Slipway adds to a chart's objects.
 var installersMark = regexp.MustCompile(`^metadata\.(labels|annotations)\["(argocd\.argoproj\.io/|[a-z]+\.toolkit\.fluxcd\.io/|meta\.helm\.sh/|slipway\.dev/|helm\.sh/resource-policy|app\.kubernetes\.io/managed-by)`)
 
-// preview finds what the engine will change in those of an add-on's objects that exist. live holds them by id.
-func (o observer) preview(ctx context.Context, u *render.Unit, earlier *release.Earlier, live map[string]map[string]any) ([]cluster.Edit, error) {
-	objects := slices.DeleteFunc(slices.Concat(u.CRDs, u.Objects), func(object *chart.Object) bool { return live[object.ID()] == nil })
-	if len(objects) == 0 {
-		return nil, nil
+// preview finds what the engine will change in those of an add-on's objects that exist. It also returns these, by id.
+func (o observer) preview(ctx context.Context, u *render.Unit, earlier *release.Earlier) ([]cluster.Edit, map[string]map[string]any, error) {
+	found, err := kube.Each(ctx, slices.Concat(u.CRDs, u.Objects), o.cluster.Get)
+	if err != nil {
+		return nil, nil, err
+	}
+	live := map[string]map[string]any{}
+	for _, object := range found {
+		if object != nil {
+			live[kube.RefOf(object).ID()] = object
+		}
+	}
+	if len(live) == 0 {
+		return nil, live, nil
+	}
+	next, variant, err := o.renders(ctx, u)
+	if err != nil {
+		return nil, nil, err
 	}
 	o.cluster.Source.HideGenerated(earlier.Generated())
 	secrets := o.cluster.SecretsOf(ctx, u, earlier)
-	// No record of ours says where an engine's render has put its random values.
-	secrets.Undeclared = secrets.Undeclared || u.Random
-	variant := u.Rendering
-	if u.Random || u.Dated {
-		var err error
-		variant, err = o.cluster.Releases.Parser.Render(ctx, u.Input, chart.Real(nil))
-		if err != nil {
-			return nil, err
-		}
-		variant.Settle(u.Namespace, o.cluster.Releases.Kinds)
-	}
-	return kube.Each(ctx, objects, func(ctx context.Context, object *chart.Object) (cluster.Edit, error) {
+	// No record of ours says where an engine's renders have put their random values, which the values may now replace.
+	secrets.Undeclared = secrets.Undeclared || u.Random || chart.Mentions(u.Input.Chart.Chart, "randAlpha")
+	objects := slices.DeleteFunc(slices.Concat(next.CRDs, next.Objects), func(object *chart.Object) bool { return live[object.ID()] == nil })
+	edits, err := kube.Each(ctx, objects, func(ctx context.Context, object *chart.Object) (cluster.Edit, error) {
 		e := cluster.Edit{Object: object, Live: live[object.ID()]}
 		differences, err := o.differences(ctx, e)
 		if err != nil || len(differences) == 0 {
@@ -47,6 +52,30 @@ func (o observer) preview(ctx context.Context, u *render.Unit, earlier *release.
 		e.Nodes, err = o.cluster.NodesOf(ctx, e.Ref)
 		return e, err
 	})
+	return edits, live, err
+}
+
+// renders returns what the engine will make of a chart, and another such render with other random values.
+func (o observer) renders(ctx context.Context, u *render.Unit) (next, variant *chart.Rendering, err error) {
+	render := func(live *chart.Live) (*chart.Rendering, error) {
+		rendering, err := o.cluster.Releases.Parser.Render(ctx, u.Input, live)
+		if err == nil {
+			rendering.Settle(u.Namespace, o.cluster.Releases.Kinds)
+		}
+		return rendering, err
+	}
+	next = u.Rendering
+	var lookups chart.Cluster
+	// Flux answers a chart's lookups. Reading them here also masks the secrets among them.
+	if u.Looked && o.state.Delivery.Engine.Traits().UsesHelm {
+		lookups = o.cluster.Lookups(u, nil)
+		next, err = render(&chart.Live{Cluster: lookups})
+	}
+	if err != nil || !next.Random && !next.Dated {
+		return next, next, err
+	}
+	variant, err = render(chart.Real(lookups))
+	return next, variant, err
 }
 
 // differences sends an object as a dry run in the name of whoever installed it, so that the fields which it loses show too.
