@@ -50,8 +50,12 @@ func (g *Gate) Pass(ctx context.Context, p *plan.Plan) error {
 		return err
 	}
 	ask := g.Confirm
-	if len(g.Unallowed(p)) > 0 {
+	switch {
+	case len(g.Unallowed(p)) > 0:
 		ask = g.Consent
+	case g.Approved != nil && g.passed != nil:
+		// The saved plan has all of it.
+		ask = nil
 	}
 	if ask != nil {
 		if err := ask(ctx, p); err != nil {

@@ -31,6 +31,7 @@ func TestGate(t *testing.T) {
 		"a person consents once":   {person: true, plans: []*plan.Plan{risky, risky}, want: "consent"},
 		"a hazard under the lock":  {plans: []*plan.Plan{large, risky}, want: "confirm hazard"},
 		"more than was saved":      {gate: Gate{Approved: small}, plans: []*plan.Plan{small, large}, want: "confirm unapproved"},
+		"no more than was saved":   {gate: Gate{Approved: large}, plans: []*plan.Plan{small, large}, want: "confirm"},
 		"a hazard that was unseen": {gate: Gate{Approved: large, Allow: plan.HazardKinds()}, plans: []*plan.Plan{risky}, want: "unapproved"},
 		"another cluster":          {gate: Gate{Approved: small}, plans: []*plan.Plan{elsewhere}, want: "refused"},
 	} {
