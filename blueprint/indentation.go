@@ -84,6 +84,7 @@ func (b *Blueprint) readsAs(field string, value *yamldoc.Node) bool {
 	doc := &yamldoc.Node{Kind: yamldoc.Map}
 	doc.Set(field, value.Copy())
 	eachAddon(doc.Get("addons"), "", func(string, *yamldoc.Node) {})
-	(&loader{docs: []*yamldoc.Node{doc}}).settleEntries()
+	// Its warnings are about other files, and here there are none.
+	_ = (&loader{docs: []*yamldoc.Node{doc}}).settleEntries()
 	return len(decoderFor(b.root).Decode(doc, &Blueprint{})) == 0
 }

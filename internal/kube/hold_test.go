@@ -43,11 +43,11 @@ func TestPatienceStartsAnewWhenAnAPIComesBack(t *testing.T) {
 	var b blockage
 	start, dead := time.Now(), hold{patience: 10 * time.Second}
 	for _, c := range []struct {
-		second time.Duration
+		second int
 		hold   hold
 		want   bool
 	}{{0, dead, false}, {9, hold{}, false}, {11, dead, false}, {20, dead, false}, {21, dead, true}} {
-		if got := b.lasts(c.hold, start.Add(c.second*time.Second)); got != c.want {
+		if got := b.lasts(c.hold, start.Add(time.Duration(c.second)*time.Second)); got != c.want {
 			t.Errorf("at second %d: got %t", c.second, got)
 		}
 	}
