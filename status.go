@@ -40,7 +40,7 @@ type Item struct {
 	Group   plan.Group `json:"group,omitempty"`
 	Health  Health     `json:"health"`
 	Message string     `json:"message,omitempty"`
-	// Version is that of what runs now, and Nodes the size of a node group, where these are known.
+	// Version is that of what runs now, and Nodes the size of a node group or of an add-on's node pools, where these are known.
 	Version string `json:"version,omitempty"`
 	Nodes   *int   `json:"nodes,omitempty"`
 	// Drift is what [Up] would change.

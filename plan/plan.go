@@ -94,6 +94,10 @@ type Target struct {
 // Plan is all the steps of a run, each after the steps that it needs.
 type Plan struct {
 	Target Target `json:"target,omitzero"`
+	// Caller is the AWS ARN that made the plan, and Commit that of the blueprint's repository, with "-dirty" if the work tree differs.
+	// An empty plan has neither.
+	Caller string `json:"caller,omitempty"`
+	Commit string `json:"commit,omitempty"`
 	// Hazards each need consent before the plan can run.
 	Hazards []Hazard `json:"hazards"`
 	Steps   []Step   `json:"steps"`

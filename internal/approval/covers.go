@@ -39,6 +39,19 @@ func Excess(approved, next *plan.Plan) *plan.Plan {
 	return excess
 }
 
+// Dropped returns the ids of the steps that change something in an approved plan, and nothing in the next.
+func Dropped(approved, next *plan.Plan) []string {
+	steps := indexOf(next).steps
+	var ids []string
+	for _, step := range approved.Steps {
+		now, planned := steps[step.ID]
+		if step.Action != plan.None && (!planned || now.Action == plan.None) {
+			ids = append(ids, step.ID)
+		}
+	}
+	return ids
+}
+
 // index is an approved plan, ready to be asked.
 type index struct {
 	*plan.Plan

@@ -81,16 +81,31 @@ func clusterTable(state *slipway.State) string {
 			rows = append(rows, []string{name, value})
 		}
 	}
-	nodes, groups := 0, 0
-	for _, item := range state.Items {
-		if item.Nodes != nil {
-			nodes, groups = nodes+*item.Nodes, groups+1
-		}
-	}
-	if groups > 0 {
-		rows = append(rows, []string{"nodes", fmt.Sprintf("%d in %s", nodes, report.Count(groups, "node group"))})
+	if nodes := nodeTally(state.Items); nodes != "" {
+		rows = append(rows, []string{"nodes", nodes})
 	}
 	return report.Table("", rows)
+}
+
+func nodeTally(items []slipway.Item) string {
+	grouped, groups, pooled := 0, 0, 0
+	for _, item := range items {
+		switch {
+		case item.Nodes == nil:
+		case strings.HasPrefix(item.ID, "aws/"):
+			grouped, groups = grouped+*item.Nodes, groups+1
+		default:
+			pooled += *item.Nodes
+		}
+	}
+	var parts []string
+	if groups > 0 {
+		parts = append(parts, fmt.Sprintf("%d in %s", grouped, report.Count(groups, "node group")))
+	}
+	if pooled > 0 {
+		parts = append(parts, fmt.Sprintf("%d in node pools", pooled))
+	}
+	return strings.Join(parts, ", ")
 }
 
 // notable reports whether a reader looks for an item by name: it runs something, or lets someone in.

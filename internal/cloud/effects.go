@@ -62,7 +62,7 @@ func removesNodes(nodes int, group, how string) []string {
 	return effectIf(nodes > 0, "removes %s of group %s%s", count(nodes, "node"), group, how)
 }
 
-// Neither Auto Scaling nor a managed group that shrinks asks Kubernetes first.
+// Auto Scaling does not ask Kubernetes first, and a managed group that shrinks or goes does not wait for it.
 const (
 	undrained  = ", with no drain"
 	unbudgeted = ", without regard to disruption budgets"
@@ -229,7 +229,7 @@ func (p *planner) deletionEffects(o *object) []string {
 
 func (p *planner) groupLoss(o *object) []string {
 	nodes, _ := p.sizeAndVersion(o)
-	how := ""
+	how := unbudgeted
 	if o.resourceType == typeASG {
 		how = undrained
 	}

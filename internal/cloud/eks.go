@@ -86,7 +86,7 @@ func (s *State) awaitUpdate(ctx context.Context, report report, update *ekstypes
 		case ekstypes.UpdateStatusSuccessful:
 			return "", nil
 		case ekstypes.UpdateStatusInProgress:
-			return fmt.Sprintf("EKS is applying a %s", u.Type), nil
+			return fmt.Sprintf("EKS is applying an update of the type %s", u.Type), nil
 		default:
 			return "", fmt.Errorf("EKS's %s %s ended as %s%s", u.Type, *u.Id, u.Status, causes(u.Errors, func(e ekstypes.ErrorDetail) string {
 				return cause(e.ErrorCode, e.ErrorMessage, e.ResourceIds)

@@ -70,7 +70,7 @@ func (p *planner) planUpgrade(ctx context.Context) {
 			p.lastHop = step
 		}
 		if n > from {
-			add("control-plane", plan.GroupCluster, hop{
+			add(controlPlanePart, plan.GroupCluster, hop{
 				reason: "the control plane moves to", changes: changed("version", versionOf(n-1), version), tasks: []task{p.upgradeControlPlane(version)},
 				effects: []string{"upgrades the control plane to Kubernetes " + version + forGood},
 			})
@@ -82,6 +82,13 @@ func (p *planner) planUpgrade(ctx context.Context) {
 		}
 	}
 	p.afterUpgrade(p.graph.Step(NodesStep()))
+}
+
+const controlPlanePart = "control-plane"
+
+// UpgradesControlPlane reports whether a step is the control plane's part of a hop.
+func UpgradesControlPlane(id graph.ID) bool {
+	return id.Kind == graph.AWS && strings.HasPrefix(id.Key, "upgrade/") && strings.HasSuffix(id.Key, "/"+controlPlanePart)
 }
 
 // hop is what one part of the cluster does for one version of Kubernetes, whose name follows the reason.

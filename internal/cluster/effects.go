@@ -1,7 +1,6 @@
 package cluster
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -25,6 +24,10 @@ func effectsOf(e Edit) []string {
 		return nodeEffects(e)
 	case e.Group() == rbacGroup:
 		return accessEffects(e.Ref, e.Live, e.Data)
+	case e.Is("", "Namespace"):
+		return namespaceEffects(e)
+	case e.Is("", "ResourceQuota"):
+		return quotaEffects(e)
 	case e.Is("", "PersistentVolumeClaim") && e.changes("spec.resources"):
 		effects = append(effects, "resizes "+e.String()+irreversible)
 	case e.Is("", "Service") && kube.WantsBalancer(e.Live) && e.changes("spec.type"):
@@ -63,9 +66,9 @@ func workloadEffects(e Edit) []string {
 	if e.changes("spec.replicas") && kube.Field(e.Data, "spec", "replicas") != nil {
 		wants = kube.Number(e.Data, "spec", "replicas")
 	}
-	switch {
-	case wants == has:
-	case wants == 0:
+	switch wants {
+	case has:
+	case 0:
 		effects = append(effects, fmt.Sprintf("stops %s (%s)", e.Ref, count(has, "pod")))
 	default:
 		effects = append(effects, fmt.Sprintf("scales %s from %d to %s", e.Ref, has, count(wants, "pod")))
@@ -144,51 +147,4 @@ func count(n int, noun string) string {
 		return "1 " + noun
 	}
 	return fmt.Sprintf("%d %ss", n, noun)
-}
-
-func isNodePool(ref kube.Ref) bool { return ref.Is("karpenter.sh", "NodePool") }
-
-func launchesNodes(ref kube.Ref) bool {
-	return isNodePool(ref) || ref.Is("karpenter.k8s.aws", "EC2NodeClass") || ref.Is("eks.amazonaws.com", "NodeClass")
-}
-
-// nodeEffects follows Karpenter's drift: a change to a selector or a requirement replaces the nodes that no longer match, and any other all.
-func nodeEffects(e Edit) []string {
-	template := "spec"
-	if isNodePool(e.Ref) {
-		template = "spec.template"
-	}
-	all := slices.ContainsFunc(e.Differences, func(d kube.Difference) bool {
-		return within(d.Field, template) && !within(d.Field, "spec.template.spec.requirements") && !strings.Contains(d.Field, "SelectorTerms")
-	})
-	switch {
-	case e.Nodes == 0 || !e.changes(template):
-		return nil
-	case all:
-		return []string{fmt.Sprintf("replaces %s of %s, as Karpenter's disruption budgets allow", count(e.Nodes, "node"), e.Ref)}
-	}
-	return []string{fmt.Sprintf("replaces up to %s of %s: those that no longer match it", count(e.Nodes, "node"), e.Ref)}
-}
-
-// NodesOf counts the nodes that Karpenter has launched from a node pool or a node class. It asks nothing for any other object.
-func (c *Client) NodesOf(ctx context.Context, ref kube.Ref) (int, error) {
-	if !launchesNodes(ref) {
-		return 0, nil
-	}
-	pools := []string{ref.Name}
-	if !isNodePool(ref) {
-		all, err := c.Kube.ListAll(ctx, []kube.Ref{{APIVersion: "karpenter.sh/v1", Kind: "NodePool"}}, kube.Query{})
-		if err != nil {
-			return 0, err
-		}
-		pools = nil
-		for _, pool := range all {
-			if kube.Text(pool, "spec", "template", "spec", "nodeClassRef", "name") == ref.Name {
-				pools = append(pools, kube.RefOf(pool).Name)
-			}
-		}
-	}
-	const poolLabel = "karpenter.sh/nodepool"
-	nodes, err := c.Kube.List(ctx, kube.Core("Node", "", ""), kube.Query{Labels: poolLabel, MetadataOnly: true})
-	return len(slices.DeleteFunc(nodes, func(node map[string]any) bool { return !slices.Contains(pools, kube.LabelsOf(node)[poolLabel]) })), err
 }

@@ -56,6 +56,9 @@ func TestEffects(t *testing.T) {
 		{pool, "spec: {limits: {cpu: 1}}", "spec: {limits: {cpu: 2}}", ""},
 		{pool, "spec: {template: {spec: {requirements: [a]}}}", "spec: {template: {spec: {requirements: [b]}}}", "replaces up to 5 nodes of NodePool a/b: those that no longer match it"},
 		{class, "spec: {tags: {a: b}}", "spec: {tags: {a: c}}", "replaces 5 nodes of EC2NodeClass a/b, as Karpenter's disruption budgets allow"},
+		{"v1 ResourceQuota", "spec: {hard: {cpu: '20', pods: '9'}}, status: {used: {cpu: 200m, pods: '2'}}", "spec: {hard: {cpu: 50m, pods: 2}}",
+			"the namespace a uses 200m of cpu and may have 50m, so what ends there is not replaced"},
+		{"v1 ResourceQuota", "spec: {hard: {pods: '1'}}, status: {used: {pods: '3'}}", "spec: {hard: {pods: '2'}}", ""},
 		{pool, "spec: {}", "", "removes 5 nodes of NodePool a/b"},
 	} {
 		live, want := decode(t, c.kind, c.live), decode(t, c.kind, c.want)
@@ -69,6 +72,44 @@ func TestEffects(t *testing.T) {
 		}
 		if got := strings.Join(effects, "; "); got != c.effects {
 			t.Errorf("%s from {%s} to {%s}:\n got %q\nwant %q", c.kind, c.live, c.want, got, c.effects)
+		}
+	}
+}
+
+func TestPodSecurityEffects(t *testing.T) {
+	namespace := func(level string) map[string]any {
+		labels := map[string]any{"team": "shop"}
+		if level != "" {
+			labels["pod-security.kubernetes.io/enforce"] = level
+		}
+		return map[string]any{"apiVersion": "v1", "kind": "Namespace", "metadata": map[string]any{"name": "shop", "labels": labels}}
+	}
+	for _, c := range []struct{ from, to, effect string }{
+		{"baseline", "restricted", "the namespace shop refuses pods below the Pod Security level restricted: any that run now are not replaced when they end"},
+		{"baseline", "", "the namespace shop admits privileged pods, where it demanded baseline ones"},
+		{"", "privileged", ""},
+	} {
+		live, want := namespace(c.from), namespace(c.to)
+		edit := Edit{Object: &chart.Object{Ref: kube.RefOf(want), Data: want}, Live: live, Differences: kube.Diff(live, want)}
+		if got := strings.Join(effectsOf(edit), "; "); got != c.effect {
+			t.Errorf("from %q to %q: got %q, want %q", c.from, c.to, got, c.effect)
+		}
+	}
+}
+
+func TestUpgradeEffects(t *testing.T) {
+	const replaced = "replaces 2 nodes of NodePool main, as Karpenter's disruption budgets allow"
+	for _, c := range []struct{ kind, terms, effect string }{
+		{"EC2NodeClass", "alias: al2023@v20260101", replaced},
+		{"NodeClass", "", replaced},
+		{"EC2NodeClass", "id: ami-1", "leaves 2 nodes of NodePool main at the old version, until its node class selects another image"},
+	} {
+		pool := Pool{
+			Ref: kube.Ref{Kind: "NodePool", Name: "main"}, Kubelets: []string{"v1.35.0", "v1.35.1"}, classRef: map[string]any{"kind": c.kind},
+			Class: decode(t, "v1 "+c.kind, "spec: {amiSelectorTerms: [{"+c.terms+"}]}"),
+		}
+		if got := strings.Join(pool.UpgradeEffects(), "; "); got != c.effect {
+			t.Errorf("%s {%s}: got %q, want %q", c.kind, c.terms, got, c.effect)
 		}
 	}
 }

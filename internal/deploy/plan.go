@@ -39,7 +39,11 @@ func Plan(ctx context.Context, s *session.Session) (*plan.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	return p.publish(&s.Source.Masker)
+	shown, err := p.publish(&s.Source.Masker)
+	if err == nil {
+		sign(ctx, s.Source, shown)
+	}
+	return shown, err
 }
 
 // planUp works out all that up would do. Findings that refuse it are the error.
@@ -83,6 +87,9 @@ func planUp(ctx context.Context, s *session.Session, how pass) (*proposal, error
 	whole := p.graph
 	if err := p.narrow(decisions); err != nil || how.skipHazards {
 		return p, err
+	}
+	if err := p.addUpgradeEffects(ctx); err != nil {
+		return nil, err
 	}
 	return p, p.findHazards(ctx, s.Source, whole, decisions)
 }

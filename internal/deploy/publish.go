@@ -1,6 +1,7 @@
 package deploy
 
 import (
+	"context"
 	"slices"
 	"strings"
 
@@ -33,6 +34,18 @@ func (p *proposal) publish(masker *secret.Masker) (*plan.Plan, error) {
 	out.Hazards = publishHazards(hazards, masker)
 	out.Kept = slices.Compact(slices.Sorted(slices.Values(kept)))
 	return out, nil
+}
+
+// sign says in a plan that changes something who made it, and from which commit.
+func sign(ctx context.Context, source *desired.Source, p *plan.Plan) {
+	if p.Empty() {
+		return
+	}
+	commit := source.Commit(ctx)
+	p.Caller, p.Commit = source.Caller, commit.Hash
+	if commit.Dirty {
+		p.Commit += "-dirty"
+	}
 }
 
 func (p *proposal) target() plan.Target {

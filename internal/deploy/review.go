@@ -2,13 +2,14 @@ package deploy
 
 import (
 	"context"
+	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/eks-slipway/slipway/internal/approval"
 	"github.com/eks-slipway/slipway/internal/desired"
 	"github.com/eks-slipway/slipway/internal/graph"
-	"github.com/eks-slipway/slipway/internal/secret"
 	"github.com/eks-slipway/slipway/internal/session"
 	"github.com/eks-slipway/slipway/plan"
 )
@@ -17,20 +18,24 @@ import (
 type review struct {
 	mu     sync.Mutex
 	gate   approval.Gate
-	masker *secret.Masker
+	source *desired.Source
 	shown  *plan.Plan
 }
 
 func newReview(s *session.Session) *review {
 	o := s.Source.Options
-	return &review{gate: approval.Gate{Approved: o.Approved, Allow: o.Allow, Confirm: o.Confirm, Consent: o.Consent}, masker: &s.Source.Masker}
+	return &review{gate: approval.Gate{Approved: o.Approved, Allow: o.Allow, Confirm: o.Confirm, Consent: o.Consent}, source: s.Source}
 }
 
 // propose returns nil if a whole plan may run.
 func (r *review) propose(ctx context.Context, p *proposal) error {
-	next, err := p.publish(r.masker)
+	next, err := p.publish(&r.source.Masker)
 	if err != nil {
 		return err
+	}
+	sign(ctx, r.source, next)
+	if r.gate.Approved != nil {
+		next.Notes = append(next.Notes, droppedNotes(approval.Dropped(r.gate.Approved, next))...)
 	}
 	r.shown = next
 	return r.gate.Pass(ctx, next)
@@ -48,13 +53,25 @@ func (r *review) revise(ctx context.Context, state *desired.State, steps []*grap
 		if i < 0 || step.Action == plan.None && !unseen {
 			continue
 		}
-		planned, revised := next.Steps[i], publishStep(step, state, r.masker)
+		planned, revised := next.Steps[i], publishStep(step, state, &r.source.Masker)
 		revised.Addon, revised.Group, revised.Needs, revised.Why = planned.Addon, planned.Group, planned.Needs, planned.Why
 		next.Steps[i] = revised
 	}
-	next.Hazards = publishHazards(slices.Concat(next.Hazards, hazards), r.masker)
+	next.Hazards = publishHazards(slices.Concat(next.Hazards, hazards), &r.source.Masker)
 	if unseen || !approval.Covers(r.shown, &next) {
 		r.shown = &next
 	}
 	return r.gate.Pass(ctx, &next)
+}
+
+// droppedNotes shows up a merge that has lost a reviewed change.
+func droppedNotes(ids []string) []string {
+	const mostNamed = 5
+	if len(ids) == 0 {
+		return nil
+	}
+	if len(ids) > mostNamed+1 {
+		ids = append(ids[:mostNamed], fmt.Sprintf("and %d more", len(ids)-mostNamed))
+	}
+	return []string{"these steps of the saved plan are done already, or no longer in the blueprint: " + strings.Join(ids, ", ")}
 }

@@ -43,6 +43,9 @@ func Status(ctx context.Context, s *session.Session) (*Report, error) {
 	if refused {
 		p.addUnordered(p.aws)
 	}
+	if err := p.countPoolNodes(ctx); err != nil {
+		return nil, err
+	}
 	mask := s.Source.Masker.Text
 	resources := map[string]Resource{}
 	for _, step := range p.graph.Steps() {

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	psa "k8s.io/pod-security-admission/api"
+
 	"github.com/eks-slipway/slipway/internal/cluster"
 	"github.com/eks-slipway/slipway/internal/graph"
 	"github.com/eks-slipway/slipway/internal/kube"
@@ -62,6 +64,9 @@ func relabel(live map[string]any, want map[string]string, drop []string) *cluste
 	}
 	for _, key := range slices.Sorted(maps.Keys(patch)) {
 		step.Changes = append(step.Changes, plan.Change{Object: ref.String(), Field: labelField(key), From: have[key], To: want[key]})
+	}
+	if level, changes := Relabels(&step.Step, psa.EnforceLevelLabel); changes {
+		step.Effects = cluster.LevelEffects(ref.Name, have[psa.EnforceLevelLabel], level)
 	}
 	if len(patch) > 0 {
 		step.Set(plan.Update, "its labels differ")

@@ -7,7 +7,10 @@ import (
 	"path"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/api/resource"
+
 	"github.com/eks-slipway/slipway/internal/catalog"
+	"github.com/eks-slipway/slipway/internal/chart"
 	"github.com/eks-slipway/slipway/internal/check"
 	"github.com/eks-slipway/slipway/internal/cloud"
 	"github.com/eks-slipway/slipway/internal/kube"
@@ -167,11 +170,19 @@ func (d *decider) nodePools(autoMode bool) []refuge {
 	for _, pool := range d.afterOf(karpenterGroup, "NodePool") {
 		ofAutoMode := kube.Text(pool.Data, "spec", "template", "spec", "nodeClassRef", "group") == "eks.amazonaws.com"
 		dropped := ofAutoMode && slices.ContainsFunc(d.Compute, func(c cloud.Compute) bool { return c.Pool == pool.Name && !c.Lasts })
-		if ofAutoMode == autoMode && !dropped {
+		if ofAutoMode == autoMode && !dropped && !launchesNothing(pool.Data) {
 			refuges = append(refuges, refuge{check.NodePoolRefuge(pool), pool.String()})
 		}
 	}
 	return refuges
+}
+
+// launchesNothing reports whether a pool's limits leave room for no node at all.
+func launchesNothing(pool map[string]any) bool {
+	return slices.ContainsFunc([]string{"cpu", "memory", "nodes"}, func(name string) bool {
+		limit, err := resource.ParseQuantity(fmt.Sprint(kube.Field(pool, "spec", "limits", name)))
+		return err == nil && limit.IsZero()
+	})
 }
 
 // karpenterRuns reports whether Karpenter keeps a place. It does not run on the nodes that it launches.
@@ -201,8 +212,20 @@ func (d *decider) displaced(p pod, karpenterGoes bool) string {
 	// Karpenter takes its nodes' role and access entry along.
 	case pool.Name != "" && (d.goes(pool) || autoMode && !d.AutoMode || !autoMode && karpenterGoes):
 		return pool.String()
+	case pool.Name != "" && d.turnsAway(pool, p):
+		return pool.String()
 	}
 	return ""
+}
+
+// turnsAway reports whether the run changes a pool so that its next nodes no longer take a pod.
+func (d *decider) turnsAway(pool kube.Ref, p pod) bool {
+	before, after := d.live[pool.ID()], d.applied[pool.ID()]
+	if before == nil || after == nil {
+		return false
+	}
+	mover := d.mover(p)
+	return check.NodePoolRefuge(&chart.Object{Ref: pool, Data: before}).Refuses(mover) == "" && check.NodePoolRefuge(after).Refuses(mover) != ""
 }
 
 // mover returns a pod as its workload will make it next.

@@ -122,6 +122,9 @@ func TestCompute(t *testing.T) {
 	web, picky := workload("Deployment", "web", ""), workload("Deployment", "db", "nodeSelector: {role: db}")
 	pool := object("karpenter.sh/v1", "NodePool general", "", "spec: {template: {metadata: {labels: {role: db}}}}")
 	onPool := append(slices.Clone(picky), pool, node("n", "karpenter.sh/nodepool: general"))
+	pools := func(name, spec string) Unit {
+		return unit("pools", plan.Update, object("karpenter.sh/v1", "NodePool "+name, "", "spec: {"+spec+"}"))
+	}
 	zoned := func(zones ...string) cloud.Compute { c := fresh; c.Zones = zones; return c }
 	fargate := func(namespace string) cloud.Compute {
 		return cloud.Compute{Lasts: true, After: &cloud.Shape{Fargate: []blueprint.FargateSelector{{Namespace: namespace}}}}
@@ -164,9 +167,20 @@ func TestCompute(t *testing.T) {
 		},
 		{name: "a pool goes", run: with(fresh).losing(loss("pools", pool)), live: onPool, want: "outage: Deployment default/db"},
 		{name: "Karpenter goes", run: with(fresh).losing(dutiful("karpenter", catalog.Nodes)), live: onPool, want: "outage: Deployment default/db"},
+		{name: "a pool gets a label", run: with(fresh).having(pools("general", "template: {metadata: {labels: {role: db, a: b}}}")), live: onPool},
+		{name: "a pool launches no more", run: with(fresh).having(pools("general", "limits: {cpu: 0}, template: {metadata: {labels: {role: db}}}")), live: onPool},
+		{name: "a pool loses a label", run: with(fresh).having(pools("general", "template: {}")), live: onPool, want: "outage: Deployment default/db"},
+		{
+			name: "a pool gets a taint", live: onPool, want: "outage: Deployment default/db",
+			run: with(fresh).having(pools("general", "template: {metadata: {labels: {role: db}}, spec: {taints: [{key: x, effect: NoSchedule}]}}")),
+		},
+		{
+			name: "a pool's successor launches nothing", live: onPool, want: "outage: Deployment default/db",
+			run: with(fresh).losing(loss("pools", pool)).having(pools("next", "limits: {cpu: '0'}, template: {metadata: {labels: {role: db}}}")),
+		},
 		{
 			name: "a pool is renamed", live: onPool,
-			run: with(fresh).losing(loss("pools", pool)).having(unit("pools", plan.Update, object("karpenter.sh/v1", "NodePool next", "", "spec: {template: {metadata: {labels: {role: db}}}}"))),
+			run: with(fresh).losing(loss("pools", pool)).having(pools("next", "template: {metadata: {labels: {role: db}}}")),
 		},
 	})
 }

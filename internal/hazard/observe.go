@@ -8,8 +8,10 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/eks-slipway/slipway/internal/catalog"
+	"github.com/eks-slipway/slipway/internal/chart"
 	"github.com/eks-slipway/slipway/internal/cloud"
 	"github.com/eks-slipway/slipway/internal/kube"
+	"github.com/eks-slipway/slipway/plan"
 )
 
 // Snapshot is all that Decide needs to know of the cluster.
@@ -112,5 +114,8 @@ func kindsAtRisk(d *decider) []kube.Ref {
 // movesPods reports whether the run may take pods off their nodes.
 func (d *decider) movesPods() bool {
 	removesPool := slices.ContainsFunc(d.Losses, func(l Loss) bool { return slices.ContainsFunc(l.Going, isNodePool) })
-	return slices.ContainsFunc(d.Compute, cloud.Compute.Loses) || removesPool || d.HadAutoMode && !d.AutoMode || d.loses(catalog.Nodes)
+	editsPool := slices.ContainsFunc(d.Units, func(u Unit) bool {
+		return u.Action == plan.Update && slices.ContainsFunc(u.Objects, func(o *chart.Object) bool { return isNodePool(o.Ref) })
+	})
+	return slices.ContainsFunc(d.Compute, cloud.Compute.Loses) || removesPool || editsPool || d.HadAutoMode && !d.AutoMode || d.loses(catalog.Nodes)
 }

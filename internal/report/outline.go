@@ -126,14 +126,14 @@ func (e entry) brief() []diffLine {
 	return slices.Concat(effectLines(e.Step), []diffLine{remark(0, Count(left, "new object"))}, diffLines(rest))
 }
 
-// effects lists first what happens to that which exists. Of the effects of new steps, only the first few join those.
+// effects lists first what happens to that which exists, and who becomes an admin. Of the other effects of new steps, only the first few join those.
 func effects(sections []section) (shown, more []fact) {
 	var added []fact
 	for _, s := range sections {
 		for _, e := range s.Entries {
 			switch f := (fact{e.ID, e.Effects}); {
 			case len(e.Effects) == 0:
-			case e.Action == plan.Create:
+			case e.Action == plan.Create && !slices.ContainsFunc(e.Effects, grantsAll):
 				added = append(added, f)
 			default:
 				shown = append(shown, f)
@@ -146,6 +146,11 @@ func effects(sections []section) (shown, more []fact) {
 		}
 	}
 	return append(shown, added...), nil
+}
+
+// grantsAll reports whether an effect lets someone do anything in the cluster.
+func grantsAll(effect string) bool {
+	return strings.Contains(effect, "gains the role cluster-admin") || strings.Contains(effect, "gains admin access")
 }
 
 func countTexts(facts []fact) int {

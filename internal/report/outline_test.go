@@ -97,6 +97,15 @@ func TestTheSummaryComesFirst(t *testing.T) {
 	inOrder(t, page(t, p), append(summary, "spec.replicas", "<svg", "Why each step waits")...)
 }
 
+func TestANewAdminIsNeverFolded(t *testing.T) {
+	const effect = "ServiceAccount backup/backup gains the role cluster-admin in the whole cluster"
+	p := firstPlan(1)
+	p.Steps = append(p.Steps, plan.Step{ID: "addon/velero", Action: plan.Create, Group: plan.GroupAddon, Addon: "velero", Effects: []string{effect}})
+	if o := newOutline(p); len(o.MoreEffects) == 0 || o.Effects[0].Texts[0] != effect {
+		t.Errorf("the summary has %v, and folds %d", o.Effects, len(o.MoreEffects))
+	}
+}
+
 func TestDeletions(t *testing.T) {
 	p := &plan.Plan{Steps: []plan.Step{
 		{ID: "addon/old", Addon: "old", Action: plan.Delete, Reason: "it goes", Changes: []plan.Change{{Object: "Service a/b", From: "v1"}}},

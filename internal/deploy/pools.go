@@ -1,0 +1,59 @@
+package deploy
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/eks-slipway/slipway/internal/chart"
+	"github.com/eks-slipway/slipway/internal/cloud"
+	"github.com/eks-slipway/slipway/internal/kube"
+	"github.com/eks-slipway/slipway/plan"
+)
+
+// addUpgradeEffects says what each upgrade of the control plane does to the nodes of pools, which AWS's steps cannot see.
+func (p *proposal) addUpgradeEffects(ctx context.Context) error {
+	if p.live == nil || len(p.state.Target.Hops) == 0 {
+		return nil
+	}
+	pools, err := p.live.cluster.Pools(ctx)
+	if err != nil {
+		return fmt.Errorf("read the node pools: %w", err)
+	}
+	for _, step := range p.graph.Steps() {
+		if !cloud.UpgradesControlPlane(step.ID) || step.Action == plan.None {
+			continue
+		}
+		for _, pool := range pools {
+			step.Effects = append(step.Effects, pool.UpgradeEffects()...)
+		}
+	}
+	return nil
+}
+
+// countPoolNodes gives the step of each unit that has node pools the number of their nodes, and their versions if it has none itself.
+func (p *proposal) countPoolNodes(ctx context.Context) error {
+	for _, u := range p.state.Result.Units {
+		step := p.graph.Step(u.Step())
+		own := slices.DeleteFunc(chart.Refs(u.Objects), func(ref kube.Ref) bool { return !ref.Is("karpenter.sh", "NodePool") })
+		if p.live == nil || step == nil || len(own) == 0 {
+			continue
+		}
+		pools, err := p.live.cluster.Pools(ctx)
+		if err != nil {
+			return fmt.Errorf("read the node pools: %w", err)
+		}
+		var kubelets []string
+		for _, pool := range pools {
+			if pool.In(own) {
+				kubelets = append(kubelets, pool.Kubelets...)
+			}
+		}
+		step.Nodes = new(len(kubelets))
+		if step.Version == "" {
+			step.Version = strings.Join(slices.Compact(slices.Sorted(slices.Values(kubelets))), " and ")
+		}
+	}
+	return nil
+}
