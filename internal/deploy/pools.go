@@ -36,7 +36,8 @@ func (p *proposal) addUpgradeEffects(ctx context.Context) error {
 func (p *proposal) countPoolNodes(ctx context.Context) error {
 	for _, u := range p.state.Result.Units {
 		step := p.graph.Step(u.Step())
-		own := slices.DeleteFunc(chart.Refs(u.Objects), func(ref kube.Ref) bool { return !ref.Is("karpenter.sh", "NodePool") })
+		refs := chart.Refs(p.state.Result.AsServed(u.Objects))
+		own := slices.DeleteFunc(refs, func(ref kube.Ref) bool { return !ref.Is("karpenter.sh", "NodePool") })
 		if p.live == nil || step == nil || len(own) == 0 {
 			continue
 		}

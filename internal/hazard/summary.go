@@ -67,7 +67,7 @@ func (p Plan) units() []Unit {
 		}
 		switch needed := actionIn(p.Whole, u.Step()); needed {
 		case unit.Action:
-			unit.Objects = u.All()
+			unit.Objects = p.State.Result.AsServed(u.All())
 		case plan.Create:
 			// --only leaves it out, so it takes nothing's place.
 			continue

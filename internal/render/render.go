@@ -190,6 +190,19 @@ func (u *Unit) runtimeKinds() []apis.Kind {
 	return kinds
 }
 
+// AsServed returns some objects under the names that the target has for them. A render takes a runtime kind to be namespaced.
+func (r *Result) AsServed(objects []*chart.Object) []*chart.Object {
+	served := slices.Clone(objects)
+	for i, o := range objects {
+		kind, known := r.Target.Kinds.Any(o.GVK())
+		if known && !kind.Namespaced && o.Namespace != "" {
+			served[i] = new(*o)
+			served[i].Namespace = ""
+		}
+	}
+	return served
+}
+
 // visible returns the APIs that a unit's chart may see: not its own, nor those of units that need it.
 func visible(u *Unit, target Target, brought map[*Unit][]apis.Kind, declared *graph.Graph) kube.Kinds {
 	versions := map[schema.GroupVersion]bool{}
